@@ -1,0 +1,1 @@
+"""One module a format. Each has `NAME`, `TITLE`, `matches(text)` and `parse(text, options)`."""

@@ -1,0 +1,58 @@
+"""Google Benchmark's console output, from 1.1 on: every row states its unit."""
+
+import re
+
+from parsers import google_benchmark
+from parsers.blocks import Blocks
+from parsers.records import Log, Options
+from parsers.text import describe_lines
+from parsers.units import NUMBER, UNIT
+
+NAME = "gbench-console"
+TITLE = "Google Benchmark console output"
+
+HEADER = re.compile(r"Benchmark\s+Time\s+CPU\s+Iterations")
+ROW = re.compile(rf"(?P<name>\S.*?) (?P<time>{NUMBER}) (?P<unit>{UNIT}) {NUMBER} {UNIT} \d+(?: (?P<rest>.*))?")
+# Authors often trim the CPU and iteration columns. The name must then look like a benchmark's.
+TRIMMED_ROW = re.compile(rf"(?P<name>BM_\S+|\w\S*?/\S+) (?P<time>{NUMBER}) (?P<unit>{UNIT})(?: {NUMBER} {UNIT})?(?: <-.*)?")
+FAILED_ROW = re.compile(r"(\S.*?) (ERROR OCCURRED|SKIPPED): '(.*)'")
+NOT_A_TIME = re.compile(r"\S.*_(cv|BigO|RMS) ")
+COUNTER = re.compile(rf"(?<!\S)(\S+)=({NUMBER})([kMGTmun]?)(/s)?(?!\S)")
+PREFIXES = {"": 1.0, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "m": 1e-3, "u": 1e-6, "n": 1e-9}
+
+
+def matches(text: str) -> bool:
+    return any(HEADER.match(line) or _row(line) for line in google_benchmark.lines(text))
+
+
+def parse(text: str, options: Options) -> Log:
+    blocks, ratios = Blocks(), []
+    for number, line in enumerate(google_benchmark.lines(text), 1):
+        if row := _row(line):
+            measurement = google_benchmark.timed(row["name"], row["time"], row["unit"])
+            measurement.metrics = _counters(row.groupdict().get("rest") or "")
+            blocks.add(measurement)
+        elif failure := FAILED_ROW.fullmatch(line):
+            blocks.add(google_benchmark.failed(failure[1], f"{failure[2].lower()}: {failure[3]}"))
+        elif NOT_A_TIME.match(line):
+            ratios.append(number)
+        elif HEADER.match(line):
+            blocks.header()
+        elif not google_benchmark.read_context(line, blocks):
+            blocks.text(number, line)
+    log = google_benchmark.fold_aggregates(blocks.log())
+    log.skipped += describe_lines(ratios, "a _cv, _BigO or _RMS row is not a time")
+    return log
+
+
+def _row(line: str) -> re.Match[str] | None:
+    return ROW.fullmatch(line) or TRIMMED_ROW.fullmatch(line)
+
+
+def _counters(text: str) -> dict[str, float]:
+    """Rates of bytes are left out: their prefixes are base 1024 in some versions, and do not say so."""
+    return {
+        name: float(number) * PREFIXES[prefix]
+        for name, number, prefix, _ in COUNTER.findall(text)
+        if not (prefix and name == "bytes_per_second")
+    }

@@ -1,0 +1,169 @@
+"""The ROCm-against-MIOpen tables of MIOpen's pull requests: two implementations in each row."""
+
+import re
+from dataclasses import dataclass, field
+
+from parsers import naming, tables, units, values
+from parsers.errors import OpwatchError
+from parsers.records import Log, Measurement, Options, Run, Value
+from parsers.text import describe_lines
+
+NAME = "miopen-table"
+TITLE = "MIOpen comparison table"
+
+IMPLS = ("ROCm", "MIOpen")
+DELIMITERS = "|\t;, "
+RATIO_HEADER = re.compile(r"imp[ro]{2}v|speed ?up|ratio\b|gain|rocm.*miopen|miopen.*rocm", re.IGNORECASE)
+HEADER_UNIT = re.compile(rf"[(\[]({units.UNIT})[)\]]")
+TIME_CELL = re.compile(rf"(\d[\d,.]*(?:[eE][+-]?\d{{1,2}})?) ?({units.UNIT})?")
+RULE = re.compile(r"[\s|:;,-]*")
+OP_TITLE = re.compile(r"(?:implement|add)(?:ed|s)? (\w+)", re.IGNORECASE)
+COLUMN_NAMES = {
+    **dict.fromkeys(["op_name", "op", "operator", "operation"], "op"),
+    **dict.fromkeys(["type", "data_type"], "dtype"),
+    **dict.fromkeys(["is_contiguous", "contiguity", "cont"], "contiguous"),
+    "dir": "direction",
+}
+CONTIGUITY = {"cont": True, "contiguous": True, "noncont": False, "noncontiguous": False, "uncont": False}
+
+
+@dataclass
+class _Table:
+    header: list[str]
+    delimiter: str
+    time_columns: dict[str, int]
+    captioned: dict[str, str]  # op, dtype and direction, as the lines above the table give them
+    rows: list[tuple[int, list[str]]] = field(default_factory=list)
+
+
+def matches(text: str) -> bool:
+    return any(re.search(r"\srocm\s+miopen\s", line, re.IGNORECASE) or _table(line, {}) for line in text.split("\n"))
+
+
+def parse(text: str, options: Options) -> Log:
+    found, unread = _tables(text)
+    if not found:
+        raise OpwatchError("the table's columns run together. Save it with tabs, pipes or commas between them.")
+    log = Log([Run()], skipped=describe_lines(unread, "the row has more or fewer cells than its header"))
+    times = [
+        cell[1]
+        for table in found
+        for _, row in table.rows
+        for column in table.time_columns.values()
+        if (cell := TIME_CELL.fullmatch(row[column]))
+    ]
+    decimal_commas = tables.uses_decimal_commas(times)
+    untimed, disagreeing = [], []
+    for table in found:
+        for number, row in table.rows:
+            pair = [m for impl in IMPLS if (m := _measurement(table, row, impl, options, decimal_commas))]
+            log.runs[0].measurements += pair
+            if len(pair) < len(IMPLS):
+                untimed.append(number)
+            elif not _ratio_agrees(table, row, *pair):
+                disagreeing.append(number)
+    log.skipped += describe_lines(untimed, "a cell holds no time")
+    log.warnings += describe_lines(disagreeing, "the printed ratio is not ROCm / MIOpen. The times were kept")
+    if ratios := {name: None for table in found for name in table.header if RATIO_HEADER.search(name)}:
+        log.skipped.append(f"the ratio column ({', '.join(ratios)}), which is not a time")
+    return log
+
+
+def _tables(text: str) -> tuple[list[_Table], list[int]]:
+    found: list[_Table] = []
+    unread: list[int] = []
+    captioned: dict[str, str] = {}
+    current = None
+    for number, line in enumerate(text.split("\n"), 1):
+        if RULE.fullmatch(line):
+            continue
+        if table := _table(line, captioned):
+            found.append(current := table)
+            continue
+        row = tables.cells(line, current.delimiter) if current else []
+        filled = len(list(filter(None, row)))
+        if current and filled > 1 and len(row) >= len(current.header) and not any(row[len(current.header) :]):
+            current.rows.append((number, row))
+        elif current and filled > 2:
+            unread.append(number)
+        elif caption := _caption(line):
+            captioned |= caption
+            if current:  # one header may serve several captioned groups of rows
+                found.append(current := _Table(current.header, current.delimiter, current.time_columns, dict(captioned)))
+    return found, unread
+
+
+def _table(line: str, captioned: dict[str, str]) -> _Table | None:
+    """The table that `line` heads, if it has a ROCm column and a MIOpen column."""
+    if not all(impl.lower() in line.lower() for impl in IMPLS):
+        return None
+    for delimiter in DELIMITERS:
+        header = tables.cells(line, delimiter)
+        while header and not header[-1]:
+            header.pop()
+        columns = {
+            impl: [i for i, name in enumerate(header) if name.lower().startswith(impl.lower()) and not RATIO_HEADER.search(name)]
+            for impl in IMPLS
+        }
+        if len(header) > 2 and all(columns.values()):
+            if any(len(found) > 1 for found in columns.values()):
+                raise OpwatchError("a table has several ROCm or MIOpen columns. Keep one of each, and import again.")
+            return _Table(header, delimiter, {impl: found[0] for impl, found in columns.items()}, dict(captioned))
+    return None
+
+
+def _caption(line: str) -> dict[str, str]:
+    """What a heading such as "Implement embedding" or "<summary>fp16 backward</summary>" says."""
+    text = re.sub(r"</?\w+>", " ", line).strip("#*|;,: \t")
+    words = re.findall(r"\w+", text.lower())
+    said = {"op": title[1]} if (title := OP_TITLE.match(text)) else {}
+    if len(words) <= 5 and not any(word.isdigit() for word in words):  # not a row of the summary table
+        said |= {"dtype": word for word in words if word in values.DTYPES}
+        said |= {"direction": word for word in words if word in values.DIRECTIONS}
+        said |= {"contiguous": word for word in re.findall(r"(?:non.?)?contiguous", text.lower())}
+    return said
+
+
+def _measurement(table: _Table, row: list[str], impl: str, options: Options, commas: bool) -> Measurement | None:
+    column = table.time_columns[impl]
+    cell = TIME_CELL.fullmatch(row[column])
+    number = tables.plain_number(cell[1], commas) if cell else ""
+    if not cell or not re.fullmatch(units.NUMBER, number):
+        return None
+    printed = {
+        _column_name(name): row[i]
+        for i, name in enumerate(table.header)
+        if name and row[i] and i not in table.time_columns.values() and not RATIO_HEADER.search(name)
+    }
+    printed = {key: text for key, text in table.captioned.items() if key not in printed} | printed
+    fields = {key: _value(key, text) for key, text in printed.items() if key != "op"}
+    measurement = naming.from_fields(" ".join(printed.values()), printed.get("op", "unnamed op"), fields)
+    header_unit = HEADER_UNIT.search(table.header[column])
+    unit = cell[2] or (header_unit[1] if header_unit else options.unit)
+    if unit is None:
+        unit = measurement.assumed["unit"] = "ns"
+    if "direction" not in printed:
+        measurement.assumed["direction"] = "forward"
+    measurement.samples, measurement.resolution = [units.seconds(number, unit)], units.resolution(number, unit)
+    measurement.impl = impl
+    return naming.assume(measurement, device="gpu")
+
+
+def _column_name(name: str) -> str:
+    key = re.sub(r"\W+", "_", name.lower()).strip("_")
+    return COLUMN_NAMES.get(key, key)
+
+
+def _value(key: str, text: str) -> Value:
+    word = re.sub(r"[\W_]", "", text.lower())
+    return CONTIGUITY[word] if key == "contiguous" and word in CONTIGUITY else values.parse(text)
+
+
+def _ratio_agrees(table: _Table, row: list[str], rocm: Measurement, miopen: Measurement) -> bool:
+    """A check on the reading: a misplaced comma or column would show here."""
+    for name, cell in zip(table.header, row, strict=False):
+        if RATIO_HEADER.search(name) and re.fullmatch(r"\d+[.,]\d+", cell) and miopen.samples[0] > 0:
+            ratio = rocm.samples[0] / miopen.samples[0]
+            last_digit = units.resolution(cell.replace(",", "."), "s")
+            return abs(float(cell.replace(",", ".")) - ratio) <= last_digit + 0.02 * ratio
+    return True

@@ -1,0 +1,54 @@
+"""TensorFlow's legacy output, and Google Benchmark's up to 1.0: the unit is in the header alone."""
+
+import re
+
+from parsers import google_benchmark
+from parsers.blocks import Blocks
+from parsers.records import Log, Options
+from parsers.units import NUMBER, UNIT
+
+NAME = "tf-legacy"
+TITLE = "TensorFlow legacy output"
+
+HEADER = re.compile(rf"Benchmark Time ?\(({UNIT})\)(?: CPU ?\({UNIT}\))? Iterations")
+# The time, perhaps the CPU time, the iterations, then rates and a label.
+ROW = re.compile(rf"(?P<name>[A-Za-z_]\S*(?:, \S+)*) (?P<time>{NUMBER})(?: {NUMBER})? \d+(?: (?P<rest>.*))?")
+WRAPPED_RATE = re.compile(rf"{NUMBER} ?[kMG]?(B/s| items/s).*")
+# Base and New columns are two bare numbers too, and the second is no count of iterations.
+COMPARISON = re.compile(r"Benchmark .*\b(Base|New|Old)\b")
+CHANGE = re.compile(rf"[+-]?{NUMBER} ?%|{UNIT}\b")
+
+
+def matches(text: str) -> bool:
+    lines = google_benchmark.lines(text)
+    if any(map(HEADER.match, lines)):
+        return True
+    return not any(map(COMPARISON.match, lines)) and any(_row(line, headed=False) for line in lines)
+
+
+def parse(text: str, options: Options) -> Log:
+    blocks = Blocks()
+    stated_unit, in_comparison = None, False
+    for number, line in enumerate(google_benchmark.lines(text), 1):
+        if header := HEADER.match(line):
+            stated_unit, in_comparison = header[1], False
+            blocks.header()
+        elif COMPARISON.match(line):
+            in_comparison = True
+        elif google_benchmark.read_context(line, blocks) or WRAPPED_RATE.fullmatch(line):
+            continue
+        elif not in_comparison and (row := _row(line, headed=stated_unit is not None)):
+            measurement = google_benchmark.timed(row["name"], row["time"], stated_unit or options.unit or "ns")
+            if not (stated_unit or options.unit):
+                measurement.assumed["unit"] = "ns"
+            blocks.add(measurement)
+        else:
+            blocks.text(number, line)
+    return google_benchmark.fold_aggregates(blocks.log())
+
+
+def _row(line: str, headed: bool) -> re.Match[str] | None:
+    row = ROW.fullmatch(line)
+    if not row or CHANGE.match(row["rest"] or "") or not (headed or line.startswith("BM_")):
+        return None
+    return row

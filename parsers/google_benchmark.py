@@ -1,0 +1,82 @@
+"""What Google Benchmark's console, its JSON and TensorFlow's older harness have in common."""
+
+import re
+from collections import defaultdict
+
+from parsers import naming, units
+from parsers.blocks import Blocks
+from parsers.records import Log, Measurement
+
+AGGREGATE = re.compile(r"(.+)_(mean|median|stddev|cv|min|max|BigO|RMS)")
+STANDS_IN = ("median", "mean")  # in order of preference, for a case that has no repetition rows
+CONTEXT = re.compile(r"Running |Run on |CPU Caches:|CPU: |L\d (Data|Instruction|Unified) |Load Average:|WARNING\*\*\*")
+RULE = re.compile(r"-{5,}")
+
+
+def lines(text: str) -> list[str]:
+    """Each line with single spaces, and without the quote or comment mark that pasting gave it."""
+    return [" ".join(line.split()).lstrip("/#>* ") for line in text.split("\n")]
+
+
+def read_context(line: str, blocks: Blocks) -> bool:
+    """Take a line of the preamble. False if it is none."""
+    if RULE.fullmatch(line):
+        return True
+    if not (CONTEXT.match(line) or units.DATE.fullmatch(line)):
+        return False
+    blocks.time = units.find_date(line) or blocks.time
+    if cores := re.search(r"\((\d{1,6}) X [\d.]+ MHz", line):
+        blocks.environment["cores"] = int(cores[1])
+    if line.startswith("CPU: "):
+        blocks.environment["cpu"] = line.removeprefix("CPU: ")
+    return True
+
+
+def timed(name: str, number: str, unit: str) -> Measurement:
+    """A row that holds a time, or an aggregate of times: `fold_aggregates` tells them apart."""
+    measurement = naming.from_name(name)
+    measurement.samples = [units.seconds(number, unit)]
+    measurement.resolution = units.resolution(number, unit)
+    return measurement
+
+
+def failed(name: str, reason: str) -> Measurement:
+    measurement = naming.from_name(name)
+    measurement.failure = reason
+    return measurement
+
+
+def fold_aggregates(log: Log) -> Log:
+    """Drop the rows that summarise repetitions. A case with nothing else keeps its median or mean."""
+    dropped = stood_in = 0
+    for run in log.runs:
+        plain = {row.name for row in run.measurements}
+        aggregates: dict[str, set[str]] = defaultdict(set)
+        for row in run.measurements:
+            if match := AGGREGATE.fullmatch(row.name):
+                aggregates[match[1]].add(match[2])
+        kept = []
+        for row in run.measurements:
+            match = AGGREGATE.fullmatch(row.name)
+            if not match or not _summarises(match[1], match[2], aggregates[match[1]]):
+                kept.append(row)
+            elif match[1] not in plain and match[2] == next((k for k in STANDS_IN if k in aggregates[match[1]]), None):
+                case = naming.from_name(match[1])
+                case.samples, case.resolution, case.metrics = row.samples, row.resolution, row.metrics
+                case.assumed |= {key: value for key, value in row.assumed.items() if key == "unit"}
+                kept.append(case)
+                stood_in += 1
+            else:
+                dropped += 1
+        run.measurements = kept
+    if dropped:
+        log.skipped.append(f"{dropped} aggregate rows (mean, stddev and the like), which are not samples")
+    if stood_in:
+        log.warnings.append(f"{stood_in} cases print only aggregates: the median, else the mean, is their one sample")
+    return log
+
+
+def _summarises(stem: str, kind: str, kinds: set[str]) -> bool:
+    """`BM_reduce_mean` and `BM_reduce_max` are benchmarks, unless a `BM_reduce_stddev` gives them away."""
+    ends_in_argument = re.search(r"/(?:[^/]*\d[kMG]?|real_time|manual_time|process_time)$", stem)
+    return bool(ends_in_argument) or {"mean", "stddev"} <= kinds or kind in ("BigO", "RMS")

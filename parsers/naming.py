@@ -1,0 +1,136 @@
+"""Gives a printed benchmark its case, so that a log and a collected run meet on one chart."""
+
+import re
+from dataclasses import replace
+
+from parsers import values
+from parsers.records import Case, Measurement, Value
+
+# How a Google Benchmark was run, which says nothing of what it ran.
+RUN_OPTION = re.compile(r"real_time|process_time|manual_time|(min_time|min_warmup_time|iterations|repeats):.*")
+KEYED = re.compile(r"([^:=]+)(?::(?!:)|=)(.+)")
+ABBREVIATED = re.compile(r"(\d{1,9})([kMG])")  # old versions print 4096 as 4k
+GEMM_KERNEL = re.compile(r"(?<![a-z])(?:[shd]?gemm|ruy)(?![a-z])", re.IGNORECASE)
+XNNPACK_TYPES = re.compile(r"((?:p?f32|p?f16|bf16|q[sudp]8)(?:_[a-z0-9]+){0,2}?)_gemm")
+TF_SLICE = re.compile(r"BM_Slice(Float|BFloat16)")
+RENAMED_PARAMS = {
+    "embedding": {"num_embeddings": "vocab", "embedding_dim": "dim", "padding_idx": "padding"},
+    "gemm": {"m": "M", "n": "N", "k": "K"},
+}
+
+
+def from_fields(name: str, op: str, fields: dict[str, Value], direction: str = "forward") -> Measurement:
+    """For a log that states the op and its fields apart from the name."""
+    params = dict(fields)
+    dtype, device, threads = (params.pop(key, None) for key in ("dtype", "device", "threads"))
+    stated = str(params.get("direction")).lower()
+    if stated in values.DIRECTIONS:
+        direction = values.DIRECTIONS[stated]
+        del params["direction"]
+    case = Case(op, params, None if dtype is None else values.dtype(str(dtype)), direction)
+    return Measurement(
+        name,
+        _reference_spelling(case),
+        device=None if device is None else values.device(str(device)),
+        settings={} if threads is None else {"threads": threads},
+    )
+
+
+def from_name(name: str, columns: dict[str, Value] | None = None) -> Measurement:
+    """For `family/argument/key:value` names. One that nothing understands is still a case.
+
+    `columns` are fields printed beside the name, which overrule those in it.
+    """
+    family, *parts = values.split(name, "/")
+    family = values.mask_addresses(family) or name
+    fields: dict[str, Value] = {}
+    positional: list[Value] = []
+    for part in parts:
+        if RUN_OPTION.fullmatch(part):
+            continue
+        key, value = _field(part)
+        if key is None or key in fields:
+            positional.append(value if key is None else part)
+        else:
+            fields[key] = value
+    fields |= columns or {}
+    arguments = {f"arg{number}": value for number, value in enumerate(positional)}
+    return (
+        _xnnpack_gemm(name, family, positional, fields)
+        or _tensorflow_slice(name, family, positional, fields)
+        or from_fields(name, family, arguments | fields)
+    )
+
+
+def assume(measurement: Measurement, *, dtype: str | None = None, device: str | None = None) -> Measurement:
+    """Fill in what the log leaves out but its tool's convention says, and mark it."""
+    if dtype and measurement.case.dtype is None:
+        measurement.case = replace(measurement.case, dtype=dtype)
+        measurement.assumed["dtype"] = dtype
+    if device and measurement.device is None:
+        measurement.device = measurement.assumed["device"] = device
+    return measurement
+
+
+def _field(part: str) -> tuple[str | None, Value]:
+    if values.DEVICE.fullmatch(part):
+        return "device", part
+    if part.lower().removeprefix("torch.") in values.DTYPES and part.lower() != "long":
+        return "dtype", part
+    key, text = keyed.groups() if (keyed := KEYED.fullmatch(part)) else (None, part)
+    if short := ABBREVIATED.fullmatch(text):
+        return key, int(short[1]) * 1024 ** ("kMG".index(short[2]) + 1)
+    return key, values.parse(text)
+
+
+def _reference_spelling(case: Case) -> Case:
+    """Spell a reference op's case as the collector's suites do."""
+    op = case.op.lower()
+    if op not in ("embedding", "gemm", "cat"):
+        return case
+    renamed = RENAMED_PARAMS.get(op, {})
+    params = {key if renamed.get(key) in case.params else renamed.get(key, key): v for key, v in case.params.items()}
+    match op, params:
+        case "embedding", {"weight_size": (int(vocab), int(dim)), **rest} if not {"vocab", "dim"} & rest.keys():
+            params = rest | {"vocab": vocab, "dim": dim}
+        case "cat", {"sizes": (*sizes,), "N": int(count), **rest} if count > 0 and all(type(s) is int for s in sizes):
+            params = {"inputs": count, "shape": tuple(sizes)} | rest
+        case "cat", {"shape": int(length)}:
+            params["shape"] = (length,)
+    return replace(case, op=op, params=params)
+
+
+def _xnnpack_gemm(name: str, kernel: str, positional: list[Value], fields: dict[str, Value]) -> Measurement | None:
+    """`kernel/network/M:m/N:n/K:k`: the kernel is the implementation, the network the context."""
+    if not GEMM_KERNEL.search(kernel):
+        return None
+    types = XNNPACK_TYPES.match(kernel)
+    named = {"M", "N", "K"} <= fields.keys()
+    match positional:
+        case [str(network), int(m), int(n), int(k)] if types and not named:
+            measurement = from_fields(name, "gemm", {"M": m, "N": n, "K": k} | fields)
+            measurement.assumed["order of the arguments"] = "M, N, K"
+            measurement.context = network
+        case [] | [str()] if named:
+            measurement = from_fields(name, "gemm", fields)
+            measurement.context = str(positional[0]) if positional else None
+        case _:
+            return None
+    if kernel.lower() != "gemm":
+        measurement.impl = kernel
+    if types:
+        measurement.case = replace(measurement.case, dtype=measurement.case.dtype or values.dtype(types[1]))
+        assume(measurement, device="cpu")
+    return measurement
+
+
+def _tensorflow_slice(name: str, family: str, positional: list[Value], fields: dict[str, Value]) -> Measurement | None:
+    """The name gives the width alone. The rest is fixed in the benchmark's source."""
+    kind = TF_SLICE.fullmatch(family)
+    if not kind or len(positional) != 1:
+        return None
+    window: dict[str, Value] = {"shape": (200, 15000), "begin": (10, 10), "height": 100, "width": positional[0]}
+    measurement = from_fields(name, "slice", window | {"dtype": kind[1]} | fields)
+    measurement.impl = "TensorFlow"
+    measurement.assumed["slice"] = "100 rows from (10, 10) of a 200 x 15000 input"
+    return assume(measurement, device="cpu")

@@ -1,0 +1,84 @@
+"""What a parser returns."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any, TypeAlias
+
+Value: TypeAlias = "bool | int | float | str | tuple[Value, ...] | None"
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user says about a log. `unit` and `device` only fill in what the log leaves out."""
+
+    unit: str | None = None
+    format: str | None = None
+    label: str | None = None
+    machine: str | None = None
+    device: str | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    op: str
+    params: dict[str, Value] = field(default_factory=dict)
+    dtype: str | None = None
+    direction: str = "forward"
+
+    @cached_property
+    def id(self) -> str:
+        """The same for the same case in any log and any store, whatever the order of its params."""
+        return digest(self.op, self.direction, self.dtype, self.params)
+
+
+@dataclass
+class Measurement:
+    """A case's samples in one run, or the reason why it has none."""
+
+    name: str
+    case: Case
+    samples: list[float] = field(default_factory=list)  # seconds per call
+    processes: list[int] | None = None  # which process took each sample
+    resolution: float = 0.0  # seconds in the last printed digit; 0 when it is not known to be rounded
+    device: str | None = None
+    impl: str | None = None
+    settings: dict[str, Value] = field(default_factory=dict)
+    context: str | None = None  # separates measurements without being part of the case
+    layers: dict[str, list[int]] = field(default_factory=dict)  # network -> positions, from 0
+    metrics: dict[str, float] = field(default_factory=dict)
+    assumed: dict[str, str] = field(default_factory=dict)  # field -> the value that the log does not state
+    failure: str | None = None
+
+    @property
+    def series(self) -> tuple[str, str | None, str | None, tuple[tuple[str, Value], ...]]:
+        return self.case.id, self.device, self.impl, tuple(sorted(self.settings.items()))
+
+
+@dataclass
+class Run:
+    measurements: list[Measurement] = field(default_factory=list)
+    label: str | None = None  # a name that the log gives the run
+    heading: str | None = None  # what tells it from the log's other runs, such as "Before"
+    time: datetime | None = None
+    machine: str | None = None
+    branch: str | None = None
+    commit: str | None = None
+    dirty: bool | None = None
+    partial: bool = False
+    environment: dict[str, Any] = field(default_factory=dict)
+    assumed: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Log:
+    runs: list[Run]
+    skipped: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    format: str = ""
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
