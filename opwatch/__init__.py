@@ -1,0 +1,35 @@
+"""Which tensor operators got slower, on which shapes and devices, and whether to believe it.
+
+The names in `__all__` are the public interface. The modules under them are not.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from parsers.errors import OpwatchError
+
+if TYPE_CHECKING:
+    from opwatch.analysis.comparison import compare
+    from opwatch.analysis.speedups import speedup
+    from opwatch.importing import import_logs
+    from opwatch.store import Store
+
+__all__ = ["OpwatchError", "Store", "compare", "import_logs", "speedup"]
+
+# Loaded on first use, so that `opwatch --help` waits for neither pandas nor SciPy.
+_MODULES = {
+    "Store": "store",
+    "compare": "analysis.comparison",
+    "import_logs": "importing",
+    "speedup": "analysis.speedups",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'opwatch' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"opwatch.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

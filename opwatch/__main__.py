@@ -1,0 +1,3 @@
+from opwatch.cli import main
+
+main()

@@ -1,0 +1,125 @@
+"""Short connections to the store's file.
+
+Any open DuckDB connection locks other processes' writers out, so none outlives its query, and
+whoever finds the file locked waits for a turn.
+"""
+
+import contextlib
+import os
+import random
+import re
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import duckdb
+
+from opwatch.store import schema
+from parsers.errors import OpwatchError
+
+LOCK_WAIT_SECONDS = 30.0
+LOCKED = re.compile(r"could not set lock|already open in|used by another process", re.IGNORECASE)
+CONFIG: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}
+
+# One process cannot hold a read-only and a writable connection to a file, so its threads take turns.
+_turn = threading.Lock()
+
+
+@contextlib.contextmanager
+def reading(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A store that does not exist yet reads as empty, and is not made."""
+    with _turn, _explained(path):
+        if not path.exists():
+            with duckdb.connect(config=CONFIG) as empty:
+                schema.migrate(empty)
+                yield empty
+            return
+        with _open(path, read_only=True) as connection:
+            if _is_current(path, connection):
+                yield connection
+                return
+        with _open(path, read_only=False) as connection:
+            schema.migrate(connection)
+            yield connection
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """One transaction: it is committed if the block ends normally."""
+    with _turn, _explained(path):
+        if not path.exists():
+            _create(path)
+        with _open(path, read_only=True) as connection:  # opening a file to write can change it
+            _is_current(path, connection)
+        with _open(path, read_only=False) as connection:
+            schema.migrate(connection)
+            connection.begin()
+            yield connection
+            connection.commit()
+
+
+def _create(path: Path) -> None:
+    """Built aside and linked into place, so that nobody sees half a store, nor overwrites one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f"{path.name}.") as folder:
+        draft = Path(folder) / "new.duckdb"
+        with duckdb.connect(draft, config=CONFIG) as connection:
+            schema.migrate(connection)
+        try:
+            os.link(draft, path)
+        except OSError:  # another process was first, or this file system has no links
+            if not path.exists():
+                draft.rename(path)
+
+
+def _open(path: Path, read_only: bool) -> duckdb.DuckDBPyConnection:
+    with path.open("rb") as file:
+        if file.read(12)[8:] != b"DUCK":  # DuckDB would open a CSV or SQLite file as a database
+            raise _not_a_store(path)
+    deadline = time.monotonic() + LOCK_WAIT_SECONDS
+    while True:
+        try:
+            return duckdb.connect(path, read_only=read_only, config=CONFIG)
+        except duckdb.IOException as error:
+            if not LOCKED.search(str(error)):
+                raise
+            if time.monotonic() > deadline:
+                holder = re.search(r"PID \d+", str(error))
+                raise OpwatchError(
+                    f"{path} has been held open by another program{f' ({holder[0]})' if holder else ''} for "
+                    f"{LOCK_WAIT_SECONDS:.0f} s. Close its DuckDB connection, and try again."
+                ) from None
+            time.sleep(random.uniform(0.01, 0.08))
+
+
+def _is_current(path: Path, connection: duckdb.DuckDBPyConnection) -> bool:
+    version, newest = schema.version(connection), len(schema.MIGRATIONS)
+    if version is None:
+        raise _not_a_store(path)
+    if version > newest:
+        raise OpwatchError(
+            f"{path} was written by a newer opwatch (store version {version}; this one reads up to {newest}). "
+            "Upgrade opwatch. The store was not changed."
+        )
+    return version == newest
+
+
+def _not_a_store(path: Path) -> OpwatchError:
+    return OpwatchError(f"{path} is not an opwatch store. Give --db a store, or the path of a file that does not exist yet.")
+
+
+@contextlib.contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OpwatchError(f"Cannot use the store {path}: {error.strerror}. Mend that, or choose another with --db.") from None
+    except duckdb.ConnectionException:
+        raise OpwatchError(f"This program already has {path} open in DuckDB. Close that connection first.") from None
+    except (duckdb.OperationalError, duckdb.FatalException) as error:
+        raise OpwatchError(
+            f"Cannot use the store {path}: {str(error).splitlines()[0]}. "
+            "Check the disk's space and the file's permissions, or restore the store from a copy."
+        ) from None

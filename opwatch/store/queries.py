@@ -1,0 +1,121 @@
+"""Everything that reads the store."""
+
+import functools
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from opwatch.store.connection import reading
+from parsers import values
+
+JOINED = "measurements m JOIN runs r ON r.number = m.run JOIN series s ON s.number = m.series"
+IDENTITY = "r.run, r.label, r.time, r.machine, m.name, s.op, s.params, s.direction, s.dtype, s.device, s.impl, s.settings"
+IN_ORDER = "ORDER BY r.time, r.number, m.position"
+
+
+def revision(path: Path) -> str:
+    """Changes whenever the contents do: the key for any cache."""
+    with reading(path) as connection:
+        return str(connection.execute("SELECT concat(identity, '/', revision) FROM opwatch").fetchall()[0][0])
+
+
+def runs(path: Path) -> pd.DataFrame:
+    return _frame(
+        path,
+        """SELECT run, label, time, machine, branch, commit, dirty, partial, measured AS measurements,
+                  failed AS failures, name AS source, format, imported, environment, assumed, skipped, warnings
+           FROM runs JOIN sources USING (source) ORDER BY time, number""",
+        objects=["environment"],
+    )
+
+
+def catalog(path: Path) -> pd.DataFrame:
+    """What each run holds, without its shapes or times: enough to offer filters and pick defaults."""
+    return _frame(
+        path,
+        f"""SELECT r.run, r.label, r.machine, s.op, s.direction, s.dtype, s.device, s.impl, count(*) AS measurements
+            FROM {JOINED} WHERE m.seconds IS NOT NULL
+            GROUP BY r.time, r.number, r.run, r.label, r.machine, s.op, s.direction, s.dtype, s.device, s.impl
+            ORDER BY r.time, r.number, min(m.position)""",
+    )
+
+
+def measurements(
+    path: Path,
+    *,
+    runs: Sequence[str] | None = None,
+    op: str | None = None,
+    case_id: str | None = None,
+    newest_only: bool = False,
+) -> pd.DataFrame:
+    """`newest_only` keeps each series' last run on each machine."""
+    where, parameters = _where(runs=runs, op=op, case_id=case_id)
+    newest = "QUALIFY rank() OVER (PARTITION BY m.series, r.machine ORDER BY r.time DESC, r.number DESC) = 1"
+    return _frame(
+        path,
+        f"""SELECT {IDENTITY}, m.seconds, m.samples, m.processes, m.resolution, m.context, m.layers, m.metrics,
+                   m.assumed, s.case_id
+            FROM {JOINED} WHERE m.seconds IS NOT NULL {where} {newest if newest_only else ""} {IN_ORDER}""",
+        parameters,
+        objects=["layers", "metrics", "assumed"],
+    )
+
+
+def failures(path: Path, *, runs: Sequence[str] | None = None) -> pd.DataFrame:
+    where, parameters = _where(runs=runs)
+    return _frame(
+        path,
+        f"SELECT {IDENTITY}, m.failure AS reason, s.case_id FROM {JOINED} WHERE m.failure IS NOT NULL {where} {IN_ORDER}",
+        parameters,
+    )
+
+
+def earlier_run_sharing_cases(path: Path, run: str) -> str | None:
+    """The natural base for `run`: the latest before it with its series on its machine, else with its cases."""
+    with reading(path) as connection:
+        found = connection.execute(
+            f"""WITH own AS (SELECT DISTINCT r.time, r.number, r.machine, m.series, s.case_id FROM {JOINED} WHERE r.run = ?)
+                SELECT r.run FROM {JOINED} JOIN own ON own.case_id = s.case_id
+                WHERE (r.time, r.number) < (own.time, own.number) AND m.seconds IS NOT NULL
+                ORDER BY (own.series = m.series AND own.machine IS NOT DISTINCT FROM r.machine) DESC,
+                         r.time DESC, r.number DESC
+                LIMIT 1""",
+            [run],
+        ).fetchall()
+    return str(found[0][0]) if found else None
+
+
+def _where(*, runs: Sequence[str] | None, op: str | None = None, case_id: str | None = None) -> tuple[str, list[object]]:
+    conditions = {
+        "m.run IN (SELECT number FROM runs WHERE list_contains(?::VARCHAR[], run))": None if runs is None else list(runs),
+        "s.op = ?": op,
+        "s.case_id = ?": case_id,
+    }
+    used = {condition: value for condition, value in conditions.items() if value is not None}
+    return "".join(f" AND {condition}" for condition in used), list(used.values())
+
+
+def _frame(path: Path, sql: str, parameters: Sequence[object] = (), objects: Sequence[str] = ()) -> pd.DataFrame:
+    """Lists come as lists, JSON as dicts, times in UTC, and unknown text as None."""
+    with reading(path) as connection:
+        table = connection.sql(sql, params=parameters).to_arrow_table()
+    columns: dict[str, pd.Series[Any]] = {}
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if name in ("time", "imported"):
+            columns[name] = column.to_pandas().dt.tz_localize("UTC")
+        elif name in ("seconds", "resolution", "measurements", "failures", "partial"):
+            columns[name] = column.to_pandas()
+        elif name in ("params", "settings"):
+            columns[name] = pd.Series([dict(_typed(text)) for text in column.to_pylist()], dtype=object)
+        else:
+            cells = column.to_pylist()
+            columns[name] = pd.Series(list(map(json.loads, cells)) if name in objects else cells, dtype=object)
+    return pd.DataFrame(columns)
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _typed(text: str) -> dict[str, object]:
+    return {key: values.from_json(value) for key, value in json.loads(text).items()}

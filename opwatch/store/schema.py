@@ -1,0 +1,97 @@
+"""The tables, as the migrations that build them.
+
+A store's version is the number of migrations applied to it. To change the schema, append one:
+a released migration is never edited.
+"""
+
+import duckdb
+
+MIGRATIONS = [
+    """
+    CREATE TABLE opwatch (
+        version INTEGER NOT NULL,
+        identity UUID NOT NULL,      -- with the revision, names one state of one store
+        revision BIGINT NOT NULL     -- grows with every write
+    );
+    INSERT INTO opwatch VALUES (0, uuid(), 0);
+
+    CREATE TABLE sources (
+        source VARCHAR PRIMARY KEY,  -- a digest of the bytes and the options
+        name VARCHAR NOT NULL,
+        format VARCHAR NOT NULL,
+        options JSON NOT NULL,
+        content BLOB NOT NULL,       -- zlib
+        imported TIMESTAMP NOT NULL, -- UTC, as every time here
+        skipped VARCHAR[] NOT NULL,
+        warnings VARCHAR[] NOT NULL
+    );
+
+    CREATE TABLE runs (
+        number INTEGER PRIMARY KEY,  -- in the order of import; local to this store
+        run VARCHAR NOT NULL UNIQUE, -- the id that users see; the same in any store
+        source VARCHAR NOT NULL,
+        label VARCHAR NOT NULL,
+        time TIMESTAMP NOT NULL,
+        machine VARCHAR,
+        branch VARCHAR,
+        commit VARCHAR,
+        dirty BOOLEAN,
+        partial BOOLEAN NOT NULL,
+        measured INTEGER NOT NULL,
+        failed INTEGER NOT NULL,
+        environment JSON NOT NULL,
+        assumed VARCHAR[] NOT NULL
+    );
+
+    -- A history is a series on one machine. The machine is the run's, so that it can be corrected.
+    CREATE TABLE series (
+        number INTEGER PRIMARY KEY,
+        key VARCHAR NOT NULL UNIQUE,
+        case_id VARCHAR NOT NULL,
+        op VARCHAR NOT NULL,
+        direction VARCHAR NOT NULL,
+        dtype VARCHAR,
+        params JSON NOT NULL,
+        device VARCHAR,
+        impl VARCHAR,
+        settings JSON NOT NULL
+    );
+
+    -- No key: an index on millions of rows would slow every import.
+    CREATE TABLE measurements (
+        run INTEGER NOT NULL,
+        position INTEGER NOT NULL,
+        series INTEGER NOT NULL,
+        name VARCHAR NOT NULL,
+        context VARCHAR,
+        seconds DOUBLE,              -- the median; null when the case failed before any sample
+        samples DOUBLE[] NOT NULL,
+        processes INTEGER[],
+        resolution DOUBLE NOT NULL,
+        layers JSON NOT NULL,
+        metrics JSON NOT NULL,
+        assumed JSON NOT NULL,
+        failure VARCHAR
+    );
+    """,
+]
+
+
+def version(connection: duckdb.DuckDBPyConnection) -> int | None:
+    """None for a database that is not a store."""
+    try:
+        return int(connection.execute("SELECT version FROM opwatch").fetchall()[0][0])
+    except (duckdb.CatalogException, duckdb.BinderException, IndexError):
+        return None
+
+
+def migrate(connection: duckdb.DuckDBPyConnection) -> None:
+    """Apply the missing migrations: all of them, or none."""
+    missing = MIGRATIONS[version(connection) or 0 :]
+    if not missing:
+        return
+    connection.begin()
+    for migration in missing:
+        connection.execute(migration)
+    connection.execute("UPDATE opwatch SET version = ?, revision = revision + 1", [len(MIGRATIONS)])
+    connection.commit()
