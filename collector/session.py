@@ -1,4 +1,4 @@
-"""One collection: every case is timed once a round, each round in a fresh worker.
+"""One collection: every case is timed in every round, and each round has a fresh worker.
 
 A process's memory layout and a busy spell each move a case's time by more than most regressions.
 Rounds give every case several processes and several moments, so the verdicts can tell these apart.
@@ -8,7 +8,8 @@ import itertools
 import os
 import random
 import sys
-from collections import deque
+import time
+from collections import defaultdict
 from collections.abc import Generator, Iterator
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
@@ -20,6 +21,8 @@ from collector.process import Worker
 
 RUN_FILE_VERSION = 1
 ROUNDS = 4
+VISITS = 4  # to a case in a round, while it has time left
+CASE_SECONDS_A_ROUND = 0.03
 
 Record = dict[str, Any]
 
@@ -62,17 +65,22 @@ def _rounds(plan: Plan, jobs: list[tuple[str, Case]]) -> Iterator[Record]:
     processes = itertools.count()
     for round_number in range(ROUNDS):
         # Shuffled, so that a busy spell does not look like a region of neighbouring shapes.
-        order = random.Random(round_number).sample(range(len(jobs)), len(jobs))
-        waiting = deque(number for number in order if number not in failed)
-        while waiting:
+        waiting = list(range(len(jobs))) * VISITS
+        random.Random(round_number).shuffle(waiting)
+        spent: dict[int, float] = defaultdict(float)
+        while waiting := [number for number in waiting if number not in failed]:
             process = next(processes)
             with Worker(plan.python, plan.devices, plan.threads) as worker:
                 while waiting:
-                    number = waiting.popleft()
+                    number = waiting.pop()
+                    if number in failed or spent[number] > CASE_SECONDS_A_ROUND:
+                        continue
                     device, case = jobs[number]
+                    started = time.monotonic()
                     reply = worker.measure(
                         op=case.op, direction=case.direction, dtype=case.dtype, device=device, params=case.params
                     )
+                    spent[number] += time.monotonic() - started
                     where = {"case": number, "round": round_number, "process": process}
                     if "error" not in reply:
                         yield {"type": "samples", **where, **reply}

@@ -9,8 +9,8 @@ import time
 from collections.abc import Callable
 
 BLOCK_SECONDS = 0.001
-BLOCKS = 5
-CASE_SECONDS = 0.03  # a slow call gets fewer blocks, and never less than one
+BLOCKS = 3
+VISIT_SECONDS = 0.01  # a slow call gets fewer blocks, and never less than one
 
 
 def sample(call: Callable[[], object], synchronize: Callable[[], object]) -> tuple[int, list[float]]:
@@ -28,13 +28,13 @@ def sample(call: Callable[[], object], synchronize: Callable[[], object]) -> tup
     try:
         block(1)  # the first call pays for loading and planning the kernel
         calls, blocks = 1, list[float]()
-        while len(blocks) < BLOCKS and sum(blocks) < CASE_SECONDS:
+        while len(blocks) < BLOCKS and sum(blocks) < VISIT_SECONDS:
             seconds = block(calls)
             if seconds < BLOCK_SECONDS / 2:
                 calls = math.ceil(calls * min(10, BLOCK_SECONDS / max(seconds, 1e-9)))
                 blocks.clear()
             else:
                 blocks.append(seconds)
-        return calls, [seconds / calls for seconds in blocks]
+        return calls, [float(f"{seconds / calls:.6g}") for seconds in blocks]
     finally:
         gc.enable()
