@@ -40,7 +40,7 @@ class _Block:
 
 
 def side_of(caption: str) -> str | None:
-    """"base" or "new", where the caption says which."""
+    """ "base" or "new", where the caption says which."""
     if NEGATION.search(caption) and not re.search(r"\bafter\b", caption, re.IGNORECASE):
         return "base"  # "before this PR"
     base, new = BASE_WORDS.search(caption), NEW_WORDS.search(caption)
@@ -95,7 +95,9 @@ class Blocks:
         for (earlier, first), (later, second) in itertools.pairwise(zip(runs, groups, strict=True)):
             if first[0].side != "new" and second[0].side != "base" and (first[0].side or second[0].side):
                 _keep_in_order(earlier, later)
-        return Log(runs, skipped=describe_lines(self._unread, "looks like a result, but is cut short or in another layout"))
+        return Log(
+            runs, skipped=describe_lines(self._unread, "looks like a result, but is cut short or in another layout")
+        )
 
 
 def _into_runs(blocks: list[_Block]) -> list[list[_Block]]:

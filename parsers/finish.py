@@ -47,6 +47,7 @@ def _merge_repetitions(measurements: list[Measurement]) -> list[Measurement]:
             first.processes = None
             first.resolution = max(first.resolution, measurement.resolution)
             first.failure = first.failure or measurement.failure
+            first.metrics = measurement.metrics | first.metrics
     return list(merged.values())
 
 

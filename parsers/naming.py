@@ -91,8 +91,9 @@ def _reference_spelling(case: Case) -> Case:
     renamed = RENAMED_PARAMS.get(op, {})
     params = {key if renamed.get(key) in case.params else renamed.get(key, key): v for key, v in case.params.items()}
     match op, params:
-        case "embedding", {"weight_size": (int(vocab), int(dim)), **rest} if not {"vocab", "dim"} & rest.keys():
-            params = rest | {"vocab": vocab, "dim": dim}
+        case "embedding", {"input_size": _, "weight_size": (int(vocab), int(dim))} if "dim" not in params:
+            del params["weight_size"]
+            params = {"input_size": None, "vocab": vocab, "dim": dim, **params}
         case "cat", {"sizes": (*sizes,), "N": int(count), **rest} if count > 0 and all(type(s) is int for s in sizes):
             params = {"inputs": count, "shape": tuple(sizes)} | rest
         case "cat", {"shape": int(length)}:

@@ -49,6 +49,7 @@ SOURCE_CODE = re.compile(
     r"|for \w.* do$|print\(|BENCHMARK\w*\(|(static )?void \w+\(|\w[\w>.()-]*\(.*\);$)",
     re.MULTILINE,
 )
+NAME_COLUMN = re.compile(r"(^|[,;\t])name([,;\t]|$)(?!iterations)", re.IGNORECASE)
 PRINTED_TIME = re.compile(r"\d\.\d+ ?[nuµm]s\b")
 # What a file of the right kind but the wrong structure makes a parser raise.
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError, csv.Error)
@@ -85,6 +86,8 @@ def _detect(text: str) -> Format:
             return candidate
     if SOURCE_CODE.search(text) and not PRINTED_TIME.search(text):
         raise OpwatchError("this looks like source code, not its output. Run the benchmark, and import what it prints.")
+    if NAME_COLUMN.search(text.lstrip().partition("\n")[0]):
+        raise OpwatchError("the header has no column seconds. Add one, with each row's time in seconds per call.")
     raise OpwatchError(
         f"this is in no format that opwatch knows ({', '.join(FORMATS)}). "
         "Any other times can be imported as a CSV with the columns name and seconds."

@@ -13,7 +13,9 @@ PACKED = {
 }
 TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\([AB])")
 # GitHub Actions' and Jenkins' stamps. A bare date, as Google Benchmark prints, has no text after it.
-CI_STAMP = re.compile(r"^(?:\d{4}-\d\d-\d\dT[\d:.]+Z|\[\d{4}-\d\d-\d\d[T ][\d:.]+Z?\]|\[\d\d:\d\d:\d\d\]) ", re.MULTILINE)
+CI_STAMP = re.compile(
+    r"^(?:\d{4}-\d\d-\d\dT[\d:.]+Z|\[\d{4}-\d\d-\d\d[T ][\d:.]+Z?\]|\[\d\d:\d\d:\d\d\]) ", re.MULTILINE
+)
 FENCE = re.compile(r"^[ \t]*```\w*(?=\s*$)|```", re.MULTILINE)
 CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
@@ -47,4 +49,6 @@ def describe_lines(numbers: list[int], why: str) -> list[str]:
     if not numbers:
         return []
     shown = ", ".join(map(str, numbers[:5])) + (", ..." if len(numbers) > 5 else "")
-    return [f"line{'s' if len(numbers) > 1 else ''} {shown}{f' ({len(numbers)} in all)' if len(numbers) > 5 else ''}: {why}"]
+    return [
+        f"line{'s' if len(numbers) > 1 else ''} {shown}{f' ({len(numbers)} in all)' if len(numbers) > 5 else ''}: {why}"
+    ]

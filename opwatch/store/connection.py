@@ -107,7 +107,9 @@ def _is_current(path: Path, connection: duckdb.DuckDBPyConnection) -> bool:
 
 
 def _not_a_store(path: Path) -> OpwatchError:
-    return OpwatchError(f"{path} is not an opwatch store. Give --db a store, or the path of a file that does not exist yet.")
+    return OpwatchError(
+        f"{path} is not an opwatch store. Give --db a store, or the path of a file that does not exist yet."
+    )
 
 
 @contextlib.contextmanager
@@ -115,7 +117,9 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise OpwatchError(f"Cannot use the store {path}: {error.strerror}. Mend that, or choose another with --db.") from None
+        raise OpwatchError(
+            f"Cannot use the store {path}: {error.strerror}. Mend that, or choose another with --db."
+        ) from None
     except duckdb.ConnectionException:
         raise OpwatchError(f"This program already has {path} open in DuckDB. Close that connection first.") from None
     except (duckdb.OperationalError, duckdb.FatalException) as error:

@@ -12,7 +12,9 @@ from opwatch.store.connection import reading
 from parsers import values
 
 JOINED = "measurements m JOIN runs r ON r.number = m.run JOIN series s ON s.number = m.series"
-IDENTITY = "r.run, r.label, r.time, r.machine, m.name, s.op, s.params, s.direction, s.dtype, s.device, s.impl, s.settings"
+IDENTITY = (
+    "r.run, r.label, r.time, r.machine, m.name, s.op, s.params, s.direction, s.dtype, s.device, s.impl, s.settings"
+)
 IN_ORDER = "ORDER BY r.time, r.number, m.position"
 
 
@@ -68,29 +70,34 @@ def failures(path: Path, *, runs: Sequence[str] | None = None) -> pd.DataFrame:
     where, parameters = _where(runs=runs)
     return _frame(
         path,
-        f"SELECT {IDENTITY}, m.failure AS reason, s.case_id FROM {JOINED} WHERE m.failure IS NOT NULL {where} {IN_ORDER}",
+        f"SELECT {IDENTITY}, m.failure AS reason, s.case_id FROM {JOINED} "
+        f"WHERE m.failure IS NOT NULL {where} {IN_ORDER}",
         parameters,
     )
 
 
-def earlier_run_sharing_cases(path: Path, run: str) -> str | None:
-    """The natural base for `run`: the latest before it with its series on its machine, else with its cases."""
+def latest_before(path: Path, run: str) -> tuple[str, bool] | None:
+    """The natural base for `run`: the latest before it with its series on its machine (True), else with its cases."""
     with reading(path) as connection:
         found = connection.execute(
-            f"""WITH own AS (SELECT DISTINCT r.time, r.number, r.machine, m.series, s.case_id FROM {JOINED} WHERE r.run = ?)
-                SELECT r.run FROM {JOINED} JOIN own ON own.case_id = s.case_id
+            f"""WITH own AS (SELECT r.time, r.number, r.machine, m.series, s.case_id FROM {JOINED} WHERE r.run = ?)
+                SELECT r.run, own.series = m.series AND own.machine IS NOT DISTINCT FROM r.machine AS same_history
+                FROM {JOINED} JOIN own ON own.case_id = s.case_id
                 WHERE (r.time, r.number) < (own.time, own.number) AND m.seconds IS NOT NULL
-                ORDER BY (own.series = m.series AND own.machine IS NOT DISTINCT FROM r.machine) DESC,
-                         r.time DESC, r.number DESC
+                ORDER BY same_history DESC, r.time DESC, r.number DESC
                 LIMIT 1""",
             [run],
         ).fetchall()
-    return str(found[0][0]) if found else None
+    return (found[0][0], found[0][1]) if found else None
 
 
-def _where(*, runs: Sequence[str] | None, op: str | None = None, case_id: str | None = None) -> tuple[str, list[object]]:
+def _where(
+    *, runs: Sequence[str] | None, op: str | None = None, case_id: str | None = None
+) -> tuple[str, list[object]]:
     conditions = {
-        "m.run IN (SELECT number FROM runs WHERE list_contains(?::VARCHAR[], run))": None if runs is None else list(runs),
+        "m.run IN (SELECT number FROM runs WHERE list_contains(?::VARCHAR[], run))": None
+        if runs is None
+        else list(runs),
         "s.op = ?": op,
         "s.case_id = ?": case_id,
     }

@@ -77,7 +77,9 @@ def _insert(connection: duckdb.DuckDBPyConnection, tables: dict[str, pa.Table]) 
            INSERT INTO runs BY NAME
                SELECT * REPLACE (number + (SELECT coalesce(max(number), 0) FROM runs) AS number) FROM new_runs;
            INSERT INTO series BY NAME
-               SELECT * REPLACE (row_number() OVER (ORDER BY number) + (SELECT coalesce(max(number), 0) FROM series) AS number)
+               SELECT * REPLACE (
+                   row_number() OVER (ORDER BY number) + (SELECT coalesce(max(number), 0) FROM series) AS number
+               )
                FROM new_series WHERE key NOT IN (SELECT key FROM series);
            INSERT INTO measurements BY NAME
                SELECT m.* REPLACE (r.number AS run, s.number AS series)
@@ -106,7 +108,12 @@ def _tables(source: Source) -> dict[str, pa.Table]:
         "skipped": source.log.skipped,
         "warnings": source.log.warnings,
     }
-    rows = {"new_source": [source_row], "new_runs": runs, "new_series": list(series.values()), "new_measurements": measurements}
+    rows = {
+        "new_source": [source_row],
+        "new_runs": runs,
+        "new_series": list(series.values()),
+        "new_measurements": measurements,
+    }
     return {name: pa.Table.from_pylist(table) for name, table in rows.items()}
 
 

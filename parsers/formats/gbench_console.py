@@ -14,7 +14,9 @@ TITLE = "Google Benchmark console output"
 HEADER = re.compile(r"Benchmark\s+Time\s+CPU\s+Iterations")
 ROW = re.compile(rf"(?P<name>\S.*?) (?P<time>{NUMBER}) (?P<unit>{UNIT}) {NUMBER} {UNIT} \d+(?: (?P<rest>.*))?")
 # Authors often trim the CPU and iteration columns. The name must then look like a benchmark's.
-TRIMMED_ROW = re.compile(rf"(?P<name>BM_\S+|\w\S*?/\S+) (?P<time>{NUMBER}) (?P<unit>{UNIT})(?: {NUMBER} {UNIT})?(?: <-.*)?")
+TRIMMED_ROW = re.compile(
+    rf"(?P<name>BM_\S+|\w\S*?/\S+) (?P<time>{NUMBER}) (?P<unit>{UNIT})(?: {NUMBER} {UNIT})?(?: <-.*)?"
+)
 FAILED_ROW = re.compile(r"(\S.*?) (ERROR OCCURRED|SKIPPED): '(.*)'")
 NOT_A_TIME = re.compile(r"\S.*_(cv|BigO|RMS) ")
 COUNTER = re.compile(rf"(?<!\S)(\S+)=({NUMBER})([kMGTmun]?)(/s)?(?!\S)")

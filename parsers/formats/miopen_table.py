@@ -89,7 +89,9 @@ def _tables(text: str) -> tuple[list[_Table], list[int]]:
         elif caption := _caption(line):
             captioned |= caption
             if current:  # one header may serve several captioned groups of rows
-                found.append(current := _Table(current.header, current.delimiter, current.time_columns, dict(captioned)))
+                found.append(
+                    current := _Table(current.header, current.delimiter, current.time_columns, dict(captioned))
+                )
     return found, unread
 
 
@@ -102,7 +104,11 @@ def _table(line: str, captioned: dict[str, str]) -> _Table | None:
         while header and not header[-1]:
             header.pop()
         columns = {
-            impl: [i for i, name in enumerate(header) if name.lower().startswith(impl.lower()) and not RATIO_HEADER.search(name)]
+            impl: [
+                i
+                for i, name in enumerate(header)
+                if name.lower().startswith(impl.lower()) and not RATIO_HEADER.search(name)
+            ]
             for impl in IMPLS
         }
         if len(header) > 2 and all(columns.values()):
@@ -118,9 +124,11 @@ def _caption(line: str) -> dict[str, str]:
     words = re.findall(r"\w+", text.lower())
     said = {"op": title[1]} if (title := OP_TITLE.match(text)) else {}
     if len(words) <= 5 and not any(word.isdigit() for word in words):  # not a row of the summary table
-        said |= {"dtype": word for word in words if word in values.DTYPES}
-        said |= {"direction": word for word in words if word in values.DIRECTIONS}
-        said |= {"contiguous": word for word in re.findall(r"(?:non.?)?contiguous", text.lower())}
+        for key, known in (("dtype", values.DTYPES), ("direction", values.DIRECTIONS)):
+            if word := next((word for word in words if word in known), None):
+                said[key] = word
+        if contiguity := re.search(r"(?:non.?)?contiguous", text.lower()):
+            said["contiguous"] = contiguity[0]
     return said
 
 

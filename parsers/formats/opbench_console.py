@@ -40,7 +40,9 @@ def matches(text: str) -> bool:
 
 def parse(text: str, options: Options) -> Log:
     blocks, record = Blocks(), _Record()
-    nameless, unfinished, opened_at = [], [], None
+    nameless: list[int] = []
+    unfinished: list[int] = []
+    opened_at = None
     for number, raw in enumerate(text.split("\n"), 1):
         line = " ".join(raw.split())
         if opening := OPENING.search(line):

@@ -48,7 +48,9 @@ def parse(text: str, options: Options) -> Log:
     for run in log.runs:
         planned, run.measurements = run.measurements, [m for m in run.measurements if m.samples or m.failure]
         if run.partial:
-            log.warnings.append(f"the run is partial: it stopped with {len(run.measurements)} of {len(planned)} cases begun")
+            log.warnings.append(
+                f"the run is partial: it stopped with {len(run.measurements)} of {len(planned)} cases begun"
+            )
     return log
 
 
@@ -59,7 +61,9 @@ def _run(header: dict[str, Any]) -> Run:
             "Upgrade opwatch."
         )
     time, environment = units.parse_date(header["time"]), dict(header["environment"])
-    label, machine, branch, commit = (header[key] and str(header[key]) for key in ("label", "machine", "branch", "commit"))
+    label, machine, branch, commit = (
+        header[key] and str(header[key]) for key in ("label", "machine", "branch", "commit")
+    )
     return Run(
         label=label or f"{time:%Y-%m-%dT%H:%M:%S}",
         time=time,

@@ -88,7 +88,9 @@ def _rows(lines: list[str], start: int, delimiter: str) -> tuple[list[str], list
 def _seconds(cell: str, decimal_commas: bool, line: int) -> float:
     number = tables.plain_number(cell, decimal_commas=True) if decimal_commas else cell
     if not re.fullmatch(units.NUMBER, number):
-        raise OpwatchError(f"line {line} has {cell!r} under seconds. Write seconds per call as in 0.00125, with no unit.")
+        raise OpwatchError(
+            f"line {line} has {cell!r} under seconds. Write seconds per call as in 0.00125, with no unit."
+        )
     return float(number)
 
 
