@@ -1,0 +1,1 @@
+"""Speedups and verdicts. `noise` and `verdicts` are pure functions on arrays."""

@@ -1,0 +1,52 @@
+"""Finds a run by its id or label, and says how two runs' environments differ."""
+
+import difflib
+from typing import Any
+
+import pandas as pd
+
+from opwatch import wording
+from parsers.errors import OpwatchError
+
+Run = dict[Any, Any]
+
+NO_RUNS = "The store has no runs. Add one with `opwatch collect` or `opwatch import`, or name another with --db."
+# These say where torch lives or repeat what other keys say, at length.
+UNLISTED = ("torch_file", "torch_build", "threads")
+
+
+def find(runs: pd.DataFrame, reference: str) -> tuple[Run, list[str]]:
+    """The run, and a note if its label has been used more than once."""
+    reference = str(reference)
+    matches = runs[runs["run"] == reference]
+    if matches.empty:
+        matches = runs[runs["label"] == reference]
+    if matches.empty:
+        raise OpwatchError(_no_such_run(runs, reference))
+    run = matches.iloc[-1].to_dict()
+    note = f"{len(matches)} runs are labelled {reference!r}. This is the newest, {run['run']}."
+    return run, [note] if len(matches) > 1 else []
+
+
+def environment_changes(base: Run, new: Run) -> dict[str, tuple[str, str]]:
+    """Only what both runs state, and the tuning variables where both were collected."""
+    before, after = (
+        {**run["environment"], "branch": run["branch"], "commit": run["commit"] and run["commit"][:12]}
+        for run in (base, new)
+    )
+    changes = {}
+    for key in before | after:
+        old, now = before.get(key), after.get(key)
+        is_variable = key.startswith("$") and "torch" in before and "torch" in after
+        if key not in UNLISTED and old != now and (is_variable or None not in (old, now)):
+            changes[key] = ("unset" if old is None else str(old), "unset" if now is None else str(now))
+    return changes
+
+
+def _no_such_run(runs: pd.DataFrame, reference: str) -> str:
+    if runs.empty:
+        return NO_RUNS
+    close = difflib.get_close_matches(reference, list(runs["label"]), n=1)
+    hint = f"Did you mean {close[0]!r}? " if close else ""
+    total = wording.count(len(runs), "run")
+    return f"No run has the id or label {reference!r}. {hint}`opwatch runs` lists the store's {total}."

@@ -1,0 +1,99 @@
+"""A series in one run: the unit that every analysis works on."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from opwatch import wording
+
+Floats = NDArray[np.float64]
+Filters = Mapping[str, Collection[str]]  # axis -> the values to keep; none keeps all
+
+
+@dataclass(frozen=True, eq=False)
+class Timing:
+    run: str
+    label: str
+    time: pd.Timestamp
+    machine: str | None
+    name: str
+    case_id: str
+    op: str
+    direction: str
+    dtype: str | None
+    params: dict[str, Any]
+    device: str | None
+    impl: str | None
+    settings: dict[str, Any]
+    samples: Floats
+    processes: NDArray[np.int64]
+    resolution: float
+    networks: list[str]
+    assumed: dict[str, str]
+
+    @cached_property
+    def seconds(self) -> float:
+        return float(np.median(self.samples))
+
+    @property
+    def family(self) -> str:
+        return wording.family(self.op, self.direction)
+
+    @property
+    def title(self) -> str:
+        return wording.title(vars(self))
+
+    @property
+    def series_name(self) -> str:
+        return " · ".join(filter(None, [self.device, self.impl, wording.params(self.settings)])) or "device unknown"
+
+    @cached_property
+    def setup(self) -> dict[str, str]:
+        """What, beside the case and the machine, makes the series."""
+        return {axis: self.at(axis) for axis in ("device", "impl", *self.settings)}
+
+    def at(self, axis: str) -> str:
+        """Its value on an axis, as text: a column such as `device`, a setting, or a parameter."""
+        if axis == "op":
+            return self.family
+        if axis in ("run", "machine", "dtype", "device", "impl"):
+            return str(getattr(self, axis) or wording.UNKNOWN)
+        return wording.value(self.settings.get(axis, self.params.get(axis, wording.UNKNOWN)))
+
+    def columns(self) -> dict[str, Any]:
+        """How a result's table names it."""
+        keys = ("op", "direction", "dtype", "params", "device", "impl", "settings", "case_id")
+        return {"name": self.name, "case": self.title, **{key: getattr(self, key) for key in keys}}
+
+
+def pool(measurements: pd.DataFrame) -> list[Timing]:
+    """One Timing a series and run: a GEMM shape that three networks list is one case, timed thrice."""
+    groups: dict[object, list[dict[Any, Any]]] = defaultdict(list)
+    for row in measurements.to_dict("records"):
+        groups[row["run"], row["case_id"], row["device"], row["impl"], frozenset(row["settings"].items())].append(row)
+    return [_pooled(rows) for rows in groups.values()]
+
+
+def keep(timings: Iterable[Timing], filters: Filters) -> list[Timing]:
+    return [t for t in timings if all(t.at(axis) in wanted for axis, wanted in filters.items() if wanted)]
+
+
+def varying(timings: Collection[Timing], axes: Iterable[str]) -> list[str]:
+    return [axis for axis in dict.fromkeys(axes) if len({timing.at(axis) for timing in timings}) > 1]
+
+
+def _pooled(rows: list[dict[Any, Any]]) -> Timing:
+    shared = "run label time machine name case_id op direction dtype params device impl settings assumed"
+    return Timing(
+        **{key: rows[0][key] for key in shared.split()},
+        samples=np.array([sample for row in rows for sample in row["samples"]]),
+        processes=np.array([process for row in rows for process in row["processes"] or [0] * len(row["samples"])]),
+        resolution=max(row["resolution"] for row in rows),
+        networks=list(dict.fromkeys(filter(None, (name for row in rows for name in (row["context"], *row["layers"]))))),
+    )

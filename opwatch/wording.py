@@ -1,0 +1,102 @@
+"""How times, shapes and runs read, the same in the terminal and the dashboard."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+UNKNOWN = "unknown"
+TIME_UNITS = ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"))
+
+
+def seconds(value: float) -> str:
+    """Three significant digits: 6.79 µs, 1.20 ms."""
+    if math.isnan(value):
+        return ""
+    rounded = float(f"{value:.3g}")  # first, so that 999.7 µs is 1.00 ms
+    scale, unit = next(((scale, unit) for scale, unit in TIME_UNITS if rounded >= scale), TIME_UNITS[-1])
+    return f"{_three_digits(rounded / scale)} {unit}"
+
+
+def times(ratio: float) -> str:
+    return "" if math.isnan(ratio) else f"{_three_digits(ratio) if not 0.1 <= ratio < 10 else f'{ratio:.2f}'}×"
+
+
+def interval(low: float, high: float) -> str:
+    return "" if math.isnan(low) else f"{times(low).removesuffix('×')} – {times(high)}"
+
+
+def value(item: object) -> str:
+    if isinstance(item, tuple) and item and all(type(part) is int for part in item):
+        return "x".join(map(str, item))
+    if isinstance(item, tuple):
+        return f"[{', '.join(map(value, item))}]"
+    return str(item)
+
+
+def params(fields: Mapping[str, object]) -> str:
+    return " ".join(f"{key}={value(item)}" for key, item in fields.items())
+
+
+def family(op: str, direction: str) -> str:
+    return op if direction == "forward" else f"{op} {direction}"
+
+
+def title(case: Mapping[Any, Any]) -> str:
+    """From a table's row: "gemm float32 M=49 N=1280 K=320"."""
+    parts = [family(case["op"], case["direction"]), case["dtype"], params(case.get("params", {}))]
+    return " ".join(part for part in parts if part and isinstance(part, str))
+
+
+def distinct_titles(cases: Sequence[Mapping[Any, Any]], besides: str | None = None) -> list[str]:
+    """Each title, with its device where the rows have several, and what else it takes to tell them apart."""
+
+    def extended(titles: list[str], parts: list[object]) -> list[str]:
+        texts = [part if isinstance(part, str) else "" for part in parts]
+        return (
+            [" · ".join(filter(None, pair)) for pair in zip(titles, texts, strict=True)]
+            if len(set(texts)) > 1
+            else titles
+        )
+
+    titles = list(map(title, cases))
+    details = {
+        "device": [case["device"] for case in cases],
+        "impl": [case["impl"] for case in cases],
+        "settings": [params(case.get("settings", {})) for case in cases],
+    }
+    for axis, parts in details.items():
+        if axis != besides and (
+            axis == "device" or len(set(titles)) < len(set(zip(titles, map(str, parts), strict=True)))
+        ):
+            titles = extended(titles, parts)
+    return titles
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def run_row(run: Mapping[Any, Any]) -> dict[str, Any]:
+    """A row of `Store.runs()`, as a listing shows it."""
+    commit = run["commit"] and run["commit"][:7]
+    return {
+        "run": run["run"],
+        "label": run["label"],
+        "time (UTC)": f"{run['time']:%Y-%m-%d %H:%M}",
+        "timed": run["measurements"],
+        "machine": run["machine"] or UNKNOWN,
+        "checkout": " ".join(filter(None, [run["branch"], commit, run["dirty"] and "(dirty)"])),
+        "note": ", ".join(
+            filter(None, [run["partial"] and "partial", run["failures"] and f"{run['failures']} failed"])
+        ),
+    }
+
+
+def natural_order(text: str) -> list[object]:
+    """A sort key that puts K=64 before K=128."""
+    return [(len(part), part) if position % 2 else part for position, part in enumerate(re.split(r"([0-9]+)", text))]
+
+
+def _three_digits(number: float) -> str:
+    return f"{number:.{max(0, 2 - math.floor(math.log10(number) + 1e-9))}f}"
