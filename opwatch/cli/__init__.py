@@ -1,0 +1,36 @@
+"""The `opwatch` command. Each command imports what it needs when it runs, so that help is instant."""
+
+import sys
+import traceback
+
+import typer
+
+from opwatch.cli import collect, compare, output, serve, speedup, stored
+from parsers.errors import OpwatchError
+
+app = typer.Typer(
+    help="Which tensor operators got slower, on which shapes and devices, and whether to believe it.\n\n"
+    "Exit status: 0 fine, 1 a regression was found, 2 the command could not do its job.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("collect")(collect.collect)
+app.command("import")(stored.import_)
+app.command("runs")(stored.runs)
+app.command("speedup")(speedup.speedup)
+app.command("compare")(compare.compare)
+app.command("serve")(serve.serve)
+
+
+def main() -> None:
+    output.never_fail_to_encode()
+    try:
+        app(prog_name="opwatch")
+    except OpwatchError as error:
+        output.error(str(error))
+        sys.exit(2)
+    except Exception:  # a bug of ours must not exit 1, which says "a regression was found"
+        traceback.print_exc()
+        sys.exit(2)

@@ -1,0 +1,93 @@
+"""Prints to the terminal. A name or a label is always text, never markup."""
+
+import io
+import json
+import math
+import re
+import sys
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from opwatch import wording
+
+if TYPE_CHECKING:
+    from opwatch.importing import Imported
+
+CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+STYLES = {"slower": "bold red", "faster": "bold blue", "unsure": "yellow"}
+UNWRAPPED_WIDTH = 1000  # a pipe or a CI log gets whole lines
+FAILURES_SHOWN = 10
+
+out, err = Console(), Console(stderr=True)
+
+
+def never_fail_to_encode() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+
+
+def say(message: str = "", style: str = "") -> None:
+    out.print(_text(message, style), soft_wrap=True)
+
+
+def warn(message: str) -> None:
+    err.print(Text("warning: ", "yellow") + _text(message), soft_wrap=True)
+
+
+def error(message: str) -> None:
+    err.print(Text("error: ", "bold red") + _text(message), soft_wrap=True)
+
+
+def table(rows: Sequence[Mapping[str, object]], wrapped: Collection[str]) -> None:
+    """Only the `wrapped` columns may break over lines: a number never does. Empty columns are left out."""
+    cells = [{name: "" if cell is None else str(cell) for name, cell in row.items()} for row in rows]
+    names = [name for name in cells[0] if any(row[name] for row in cells)]
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name in names:
+        whole = name not in wrapped
+        grid.add_column(_text(name), justify="right" if whole else "left", no_wrap=whole, overflow="fold")
+    for row in cells:
+        grid.add_row(*(_text(row[name], STYLES.get(row[name], "")) for name in names))
+    (out if out.is_terminal else Console(width=UNWRAPPED_WIDTH)).print(grid)
+
+
+def cases(rows: Sequence[Mapping[str, object]], total: int) -> None:
+    if rows:
+        table(rows, wrapped=["case"])
+        say(f"{len(rows)} of {total} cases shown; --all lists every one.\n" if len(rows) < total else "", "dim")
+
+
+def rows_as_json(rows: Iterable[Mapping[Any, object]]) -> None:
+    plain = [
+        {key: None if isinstance(cell, float) and math.isnan(cell) else cell for key, cell in row.items()}
+        for row in rows
+    ]
+    print(json.dumps(plain, indent=2, default=datetime.isoformat))
+
+
+def imported(report: "Imported", origin: str) -> None:
+    runs = [f"{label} ({run})" for run, label in report.runs.items()]
+    listed = ", ".join(runs if len(runs) <= 6 else [*runs[:3], "...", runs[-1]])
+    what = f"{wording.count(report.measurements, 'measurement')} in {wording.count(len(runs), 'run')}: {listed}"
+    say(f"{origin}: {'stored' if report.stored else 'already stored, as'} {what}", "bold")
+    more = len(report.failures) - FAILURES_SHOWN
+    failures = report.failures[:FAILURES_SHOWN] + [f"and {more} more; the Runs page lists them"] * (more > 0)
+    for kind, notes in {
+        "assumed": report.assumed,
+        "skipped": report.skipped,
+        "failed": failures,
+        "note": report.warnings,
+    }.items():
+        for note in notes:
+            say(f"  {kind:8}{note}")
+
+
+def _text(message: str, style: str = "") -> Text:
+    return Text(CONTROL.sub("?", message), style)
