@@ -1,0 +1,5 @@
+"""Start the dashboard with: streamlit run app.py"""
+
+from opwatch.dashboard.shell import main
+
+main()

@@ -1,0 +1,83 @@
+"""Widgets whose values live in the URL.
+
+Streamlit's own binding leaves a default out of the URL even when it was chosen, and here the
+defaults move as runs arrive. So a choice is always written, and only an untouched widget follows the data.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import pandas as pd
+import streamlit as st
+
+from opwatch.dashboard import markup
+from opwatch.dashboard.view import View
+
+AXIS_NAMES = {
+    "op": "Op",
+    "device": "Device",
+    "dtype": "Dtype",
+    "impl": "Implementation",
+    "run": "Run",
+    "machine": "Machine",
+}
+ALL_OPS = "all ops"
+
+
+def one_of(
+    label: str, key: str, options: Sequence[str], default: str | None = None, show: Callable[[str], str] = str
+) -> str:
+    wanted = st.query_params.get(key)
+    st.session_state[key] = wanted if wanted in options else default or options[0]
+    return str(st.selectbox(label, options, format_func=show, key=key, on_change=_remember, args=[key]))
+
+
+def any_of(
+    label: str, key: str, options: Sequence[str], nothing: str = "all", show: Callable[[str], str] = str
+) -> list[str]:
+    """`nothing` says what an empty choice means."""
+    st.session_state[key] = [value for value in dict.fromkeys(st.query_params.get_all(key)) if value in options]
+    return st.multiselect(
+        label,
+        options,
+        format_func=show,
+        key=key,
+        on_change=_remember,
+        args=[key],
+        placeholder=nothing,
+        select_all=False,
+    )
+
+
+def filters(catalog: pd.DataFrame, axes: Iterable[str] = ("device", "dtype", "impl")) -> dict[str, list[str]]:
+    return {axis: any_of(AXIS_NAMES[axis], axis, sorted(set(catalog[axis]))) for axis in axes}
+
+
+def runs(view: View, catalog: pd.DataFrame, nothing: str) -> list[str]:
+    report_missing_runs(view, "run")
+    return any_of("Run", "run", list(catalog["run"].unique())[::-1], nothing, view.run_names.__getitem__)
+
+
+def op(view: View, default: str) -> tuple[str | None, pd.DataFrame]:
+    """The op as the store spells it (None for all), and its part of the catalog."""
+    chosen = one_of("Op", "op", [*sorted(set(view.catalog["op"])), ALL_OPS], default)
+    if chosen == ALL_OPS:
+        return None, view.catalog
+    catalog = view.catalog[view.catalog["op"] == chosen]
+    return catalog["stored_op"].iloc[0], catalog
+
+
+def main_op(view: View, catalog: pd.DataFrame) -> str:
+    """The largest op of the run that was imported last. A log of unrelated benchmarks has none."""
+    candidates = view.runs[view.runs["run"].isin(catalog["run"])]
+    latest = candidates.sort_values("imported", kind="stable")["run"].iloc[-1]
+    sizes = catalog[catalog["run"] == latest].groupby("op")["measurements"].sum()
+    return str(sizes.idxmax()) if sizes.max() > 2 or len(sizes) == 1 else ALL_OPS
+
+
+def report_missing_runs(view: View, *keys: str) -> None:
+    for run in (run for key in keys for run in st.query_params.get_all(key) if run not in view.run_names):
+        st.warning(markup.for_markdown(f"The link names the run {run}, which is not in this store."))
+
+
+def _remember(key: str) -> None:
+    st.query_params[key] = st.session_state[key]

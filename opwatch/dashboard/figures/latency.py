@@ -1,0 +1,88 @@
+"""Time against a shape parameter, against work, or case by case.
+
+`points` has the columns x, seconds, low, high, colour, run, line, hover and case_id.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from opwatch.dashboard.figures import style
+from opwatch.dashboard.markup import for_plotly
+
+MOST_LINES = 40
+MOST_LISTED_TICKS = 12
+UNIT_SYMBOLS = {"FLOPs": "FLOP", "bytes": "B"}
+
+
+def against_number(points: pd.DataFrame, title: str, colours: Sequence[str], unit: str = "") -> go.Figure:
+    """Points with the same `line` differ in x alone, and are joined."""
+    figure = style.new_figure(520)
+    for trace, group in _traces(points, colours):
+        lines = [line.sort_values("x") for _, line in group.groupby("line") if len(line) > 1]
+        if 0 < len(lines) <= MOST_LINES:
+            figure.add_scatter(
+                x=[x for line in lines for x in (*line["x"], None)],
+                y=[y for line in lines for y in (*line["seconds"], None)],
+                mode="lines",
+                line={"color": style.faded(trace["marker"]["color"], 0.4), "width": 1},
+                legendgroup=trace["legendgroup"],
+                showlegend=False,
+                hoverinfo="skip",
+            )
+        figure.add_scatter(x=group["x"].tolist(), y=group["seconds"].tolist(), error_y=_spread(group, trace), **trace)
+    figure.update_xaxes(_number_axis(points["x"], for_plotly(title), UNIT_SYMBOLS.get(unit, "")))
+    figure.update_yaxes(style.time_axis([*points["low"], *points["high"]]))
+    return figure
+
+
+def against_category(points: pd.DataFrame, colours: Sequence[str]) -> go.Figure:
+    """A row for each x, in the order given, so that long names stay legible."""
+    rows = {name: position for position, name in enumerate(points["x"].unique())}
+    figure = style.new_figure(max(240, 120 + 24 * len(rows)))
+    for trace, group in _traces(points, colours):
+        figure.add_scatter(
+            x=group["seconds"].tolist(), y=[rows[x] for x in group["x"]], error_x=_spread(group, trace), **trace
+        )
+    figure.update_xaxes(style.time_axis([*points["low"], *points["high"]]))
+    figure.update_yaxes(style.row_axis(list(rows)))
+    return figure
+
+
+def _traces(points: pd.DataFrame, colours: Sequence[str]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+    """A colour for each value of `colour`, and within it a symbol for each run, newest first."""
+    for colour, coloured in points.groupby("colour", sort=False):
+        for position, (run, group) in enumerate(reversed(list(coloured.groupby("run", sort=False)))):
+            name = str(colour) if run == colour else f"{colour} ({run})"
+            marker = {
+                "color": style.PALETTE[colours.index(str(colour)) % len(style.PALETTE)],
+                "symbol": style.SYMBOLS[position % len(style.SYMBOLS)],
+                "size": 8 if len(points) < 200 else 6,
+            }
+            yield (
+                {
+                    "name": for_plotly(name, 70),
+                    "legendgroup": for_plotly(name),
+                    "mode": "markers",
+                    "marker": marker,
+                    "customdata": [[case_id] for case_id in group["case_id"]],
+                    "hovertext": group["hover"].tolist(),
+                    "hoverinfo": "text",
+                },
+                group,
+            )
+
+
+def _spread(group: pd.DataFrame, trace: dict[str, Any]) -> dict[str, Any]:
+    return style.whiskers(group["seconds"], group["low"], group["high"], style.faded(trace["marker"]["color"], 0.55))
+
+
+def _number_axis(values: "pd.Series[float]", title: str, unit: str) -> dict[str, object]:
+    distinct = sorted(set(values))
+    if distinct[0] <= 0:
+        return {"title": title, "tickvals": distinct if len(distinct) <= MOST_LISTED_TICKS else None}
+    if unit or len(distinct) > MOST_LISTED_TICKS:
+        return style.log_axis(title, distinct, lambda value: style.quantity(value, unit))
+    return {"type": "log", "title": title, "tickvals": distinct, "ticktext": [f"{value:,.10g}" for value in distinct]}

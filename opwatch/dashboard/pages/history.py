@@ -1,0 +1,67 @@
+"""Since when? One case in every run that has it."""
+
+import pandas as pd
+import streamlit as st
+
+from opwatch import wording
+from opwatch.analysis import pairing, runs
+from opwatch.analysis.timings import Timing, keep
+from opwatch.dashboard import controls, markup, parts
+from opwatch.dashboard.figures.history import history
+from opwatch.dashboard.view import View
+
+CHANGES_LISTED = 3
+
+
+def show(view: View) -> None:
+    st.header("History", anchor=False)
+    linked = view.timings(case_id=st.query_params["case"]) if "case" in st.query_params else []
+    if "case" in st.query_params and not linked:
+        st.warning("The link names a case that has no time in this store.")
+    with st.sidebar:
+        op, catalog = controls.op(view, linked[0].family if linked else controls.main_op(view, view.catalog))
+        filters = controls.filters(catalog)
+        filters["run"] = controls.runs(view, catalog, nothing="all")
+    offered = keep(view.timings(op=op, newest_only=True), {"op": set(catalog["op"]), **filters, "run": []})
+    titles = {timing.case_id: timing.title for timing in offered}
+    if not titles:
+        parts.nothing_matches()
+        return
+    ordered = sorted(titles, key=lambda case_id: wording.natural_order(titles[case_id]))
+    case_id = controls.one_of("Case", "case", ordered, offered[-1].case_id, titles.__getitem__)
+    timings = keep(view.timings(case_id=case_id), filters)
+    if not timings:
+        parts.nothing_matches()
+        return
+    rows = _rows(view, timings)
+    parts.chart(history(rows), "history")
+    st.caption("The line joins the medians, and the dots are the samples in the order taken.")
+    changed = rows[rows["changed"] != ""].tail(CHANGES_LISTED)
+    parts.notes({"Changed in": [f"{row['run']}. {row['changed']}" for row in changed.to_dict("records")]})
+    if networks := dict.fromkeys(network for timing in timings for network in timing.networks):
+        st.caption(markup.for_markdown(f"A layer of {', '.join(networks)}."))
+    parts.caveats(view, timings)
+    shown = rows.assign(samples=rows["samples"].map(len)).rename(columns={"seconds": "median"})
+    parts.table(shown.iloc[::-1], "history", times=["median", "fastest"])
+
+
+def _rows(view: View, timings: list[Timing]) -> pd.DataFrame:
+    records = {record["run"]: record for record in view.runs.to_dict("records")}
+    previous: dict[str, str] = {}
+    rows = []
+    for timing in timings:
+        series = " · ".join(filter(None, [timing.series_name, timing.machine]))
+        changes = runs.environment_changes(records[previous.get(series, timing.run)], records[timing.run])
+        previous[series] = timing.run
+        rows.append(
+            {
+                "run": view.run_names[timing.run],
+                "time (UTC)": f"{timing.time:%Y-%m-%d %H:%M}",
+                "seconds": timing.seconds,
+                "fastest": timing.samples.min(),
+                "samples": timing.samples.tolist(),
+                "series": series,
+                "changed": pairing.describe(changes),
+            }
+        )
+    return pd.DataFrame(rows)

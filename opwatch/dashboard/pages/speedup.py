@@ -1,0 +1,110 @@
+"""Who wins, and where? One axis against a baseline."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from opwatch import wording
+from opwatch.analysis import speedups
+from opwatch.analysis.timings import keep
+from opwatch.dashboard import controls, markup, parts
+from opwatch.dashboard.figures import speedup as figures
+from opwatch.dashboard.view import View
+
+NEWEST_RUNS = 30  # read unless the Run filter names others
+
+
+def show(view: View) -> None:
+    with st.sidebar:
+        op, catalog = controls.op(view, _default_op(view))
+        filters = controls.filters(catalog)
+        runs = controls.runs(view, catalog, nothing="the newest that can be paired") or _recent_runs(catalog)
+    timings = keep(view.timings(op=op, runs=runs), {"op": set(catalog["op"]), **filters})
+    st.header("Speedup", anchor=False)
+    axes = speedups.axes(timings)
+    if not axes:
+        st.info("Nothing here differs in device, implementation, dtype or run. Clear a filter, or add a second run.")
+        return
+    left, middle, right = st.columns(3)
+    with left:
+        axis = controls.one_of("Axis", "axis", axes, show=lambda name: controls.AXIS_NAMES.get(name, name).lower())
+    name = view.run_names.__getitem__ if axis == "run" else str
+    with middle:
+        baseline = controls.one_of("Baseline", "baseline", speedups.baselines(timings, axis), show=name)
+    candidates = speedups.candidates(timings, axis, baseline)
+    if not candidates:
+        st.info("No case was measured both with this baseline and with another value. Choose another axis or baseline.")
+        return
+    with right:
+        candidate = controls.one_of("Against", "against", candidates, show=name)
+    result = speedups.measure(keep(timings, {axis: [baseline, candidate]}), axis, baseline)
+    st.subheader(markup.for_markdown(speedups.headline(result.cases, name(candidate), name(baseline))), anchor=False)
+    parts.warnings(result.warnings)
+    _heatmap(result)
+    used = list(dict.fromkeys([*result.cases["base_run"], *result.cases["new_run"]]))
+    st.caption(
+        markup.for_markdown(
+            "The baseline's median time over the other's, so above 1× is faster. These are plain ratios; "
+            f"Regressions allows for noise. From: {', '.join(view.run_names[run] for run in used)}."
+        )
+    )
+    parts.caveats(view, keep(timings, {"run": used}))
+    _tables(result)
+
+
+def _default_op(view: View) -> str:
+    """An op that one run has on two devices or implementations, if there is one."""
+    sides = view.catalog.groupby(["run", "op"])[["device", "impl"]].transform("nunique").max(axis=1)
+    contested = view.catalog[sides > 1]
+    return controls.main_op(view, view.catalog if contested.empty else contested)
+
+
+def _recent_runs(catalog: pd.DataFrame) -> list[str]:
+    """The newest runs, and each device's and implementation's last, however old."""
+    last_of_each = catalog.groupby(["op", "device", "impl", "machine"])["run"].last()
+    return sorted({*catalog["run"].unique()[-NEWEST_RUNS:], *last_of_each})
+
+
+def _heatmap(result: speedups.Speedup) -> None:
+    fields = pd.DataFrame(list(map(_fields, result.cases.to_dict("records")))).fillna("")
+    cells = (
+        fields.loc[:, fields.nunique() > 1] if len(fields) > 1 else fields.drop(columns=result.axis, errors="ignore")
+    )
+    rows, columns = figures.layout(cells)
+    with st.sidebar:
+        chosen_rows = controls.any_of("Heatmap rows", "rows", list(cells.columns), ", ".join(rows))
+        chosen_columns = controls.any_of("Heatmap columns", "columns", list(cells.columns), ", ".join(columns))
+    rows = chosen_rows or [field for field in rows if field not in chosen_columns]
+    columns = chosen_columns or [field for field in columns if field not in chosen_rows]
+    parts.chart(figures.heatmap(cells, result.cases["speedup"], rows, columns), "speedup")
+    if hidden := [field for field in cells.columns if field not in (*rows, *columns)]:
+        st.caption(
+            markup.for_markdown(f"A cell is the geometric mean over {', '.join(hidden)}. The table has each case.")
+        )
+
+
+def _fields(case: dict[Any, Any]) -> dict[str, str]:
+    own = {
+        "op": wording.family(case["op"], case["direction"]),
+        **{key: case[key] for key in ("dtype", "device", "impl")},
+    }
+    shape = {key: wording.value(value) for key, value in (case["params"] | case["settings"]).items()}
+    return {key: value if isinstance(value, str) else "" for key, value in own.items()} | shape
+
+
+def _tables(result: speedups.Speedup) -> None:
+    means = {
+        "geometric_mean": "geometric mean",
+        "arithmetic_mean": "arithmetic mean",
+        "total_time_ratio": "ratio of total times",
+        "min": "least",
+        "max": "most",
+    }
+    summary = result.summary.assign(op=list(map(wording.family, result.summary["op"], result.summary["direction"])))
+    summary = summary[["op", "dtype", "device", "impl", "cases", "wins", *means]].rename(columns=means)
+    parts.table(summary.dropna(axis=1, how="all"), "speedup-summary", ratios=list(means.values()))
+    cases = result.cases.sort_values("speedup")
+    times = {"base_seconds": "baseline time", "new_seconds": "time"}
+    rows = cases[["case", "device", "impl", *times, "speedup"]].rename(columns=times).dropna(axis=1, how="all")
+    parts.table(rows, "speedup", times=list(times.values()), ratios=["speedup"], case_ids=list(cases["case_id"]))

@@ -1,0 +1,100 @@
+"""Pieces that several pages show."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from opwatch import wording
+from opwatch.analysis.timings import Timing
+from opwatch.dashboard import markup
+from opwatch.dashboard.view import View
+
+ROWS_SHOWN = 5000
+CHART_CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d"]}
+OPEN_CASE = "open_case"  # the shell opens the History page when this key holds a case
+
+
+def chart(figure: go.Figure, key: str, opens_cases: bool = False) -> None:
+    """With `opens_cases`, a click on a point opens the case whose id is first in its `customdata`."""
+
+    def open_clicked() -> None:
+        if points := st.session_state[key].selection.points:
+            st.session_state[OPEN_CASE] = points[0]["customdata"][0]
+
+    if opens_cases:
+        st.plotly_chart(figure, key=key, config=CHART_CONFIG, on_select=open_clicked, selection_mode="points")
+    else:
+        st.plotly_chart(figure, key=key, config=CHART_CONFIG)
+
+
+def table(
+    rows: pd.DataFrame, key: str, times: Sequence[str] = (), ratios: Sequence[str] = (), case_ids: Sequence[str] = ()
+) -> None:
+    """Times and ratios read with their units, and still sort as numbers. `case_ids` adds a History button."""
+
+    def open_clicked() -> None:
+        st.session_state[OPEN_CASE] = case_ids[st.session_state[f"{key}-click"].row]
+
+    shown = rows.head(ROWS_SHOWN).reset_index(drop=True)
+    config: dict[str, Any] = {}
+    if "case" in shown:  # left to itself, the column stops short of a long case's last parameters
+        config["case"] = st.column_config.Column(width=min(640, 30 + round(6.4 * shown["case"].str.len().max())))
+    if len(case_ids):
+        shown.insert(0, " ", "History")
+        config[" "] = st.column_config.ButtonColumn(
+            type="tertiary", on_click=open_clicked, key=f"{key}-click", width=70
+        )
+    formats: dict[Any, str | Callable[[Any], str] | None] = {
+        **dict.fromkeys(times, wording.seconds),
+        **dict.fromkeys(ratios, wording.times),
+    }
+    st.dataframe(shown.style.format(formats), hide_index=True, column_config=config, placeholder="")
+    if len(rows) > ROWS_SHOWN:
+        st.caption(f"The first {ROWS_SHOWN:,} of {len(rows):,} rows. The download has them all.")
+    in_seconds = rows.rename(columns={name: f"{name} (s)" for name in times})
+    st.download_button(
+        "CSV",
+        lambda: markup.for_spreadsheet(in_seconds),
+        f"opwatch-{key}.csv",
+        "text/csv",
+        key=f"{key}-csv",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+
+
+def caveats(view: View, timings: Iterable[Timing]) -> None:
+    """What a reader must know about the numbers in view: which are stand-ins, and what was assumed."""
+    assumed: dict[str, dict[str, str]] = {}
+    for timing in timings:
+        assumed.setdefault(timing.run, {}).update(timing.assumed)
+    stand_ins(view, assumed)
+    for run, fields in assumed.items():
+        if fields:
+            listed = "; ".join(f"{field}: {value}" for field, value in fields.items())
+            st.caption(markup.for_markdown(f"Assumed for {view.run_names[run]}, whose log does not say: {listed}."))
+
+
+def stand_ins(view: View, runs: Iterable[str]) -> None:
+    for run in runs:
+        if run in view.origins and view.origins[run].stand_in:
+            st.caption(f"**{markup.for_markdown(view.run_names[run])}**: {markup.for_markdown(view.origins[run].made)}")
+
+
+def warnings(messages: Iterable[str]) -> None:
+    for message in messages:
+        st.warning(markup.for_markdown(message), icon=":material/warning:")
+
+
+def notes(kinds: Mapping[str, Sequence[str]]) -> None:
+    lines = [f"- **{kind}** {markup.for_markdown(note)}" for kind, texts in kinds.items() for note in texts]
+    if lines:
+        st.markdown("\n".join(lines))
+
+
+def nothing_matches() -> None:
+    st.info("No measurement passes all these filters. Clear one in the sidebar.")

@@ -1,0 +1,96 @@
+"""What every page shares: navigation, the notice about examples, and watching for new runs."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+
+import streamlit as st
+
+from opwatch import wording
+from opwatch.dashboard import markup, parts, view
+from opwatch.dashboard.pages import history, import_logs, latency, regressions, runs, speedup
+from opwatch.store import Store
+from parsers.errors import OpwatchError
+
+WATCH_SECONDS = 2
+RUNS_LISTED = 5
+PAGES: dict[str, tuple[Callable[[view.View], None], str]] = {
+    "Latency": (latency.show, "timer"),
+    "Speedup": (speedup.show, "grid_on"),
+    "Regressions": (regressions.show, "trending_up"),
+    "History": (history.show, "timeline"),
+    "Runs": (runs.show, "list"),
+    "Import": (import_logs.show, "upload"),
+}
+NEED_NO_TIMES = ("Runs", "Import")
+# Our own CSV downloads replace the tables' built-in one, which states no units and lets a name be a formula.
+STYLE = """<style>
+[data-testid="stElementToolbarButton"]:has(button[aria-label^="Download as CSV"]) { display: none; }
+[data-testid="stMainBlockContainer"] { padding: 4.5rem 2.5rem 3rem; }
+h2 { font-size: 1.7rem !important; padding: 0 !important; }
+h3 { font-size: 1.3rem !important; padding-bottom: 0 !important; }
+</style>"""
+
+
+def main() -> None:
+    st.set_page_config(page_icon="⏱️", layout="wide")
+    st.logo(str(Path(__file__).parent / "logo.svg"), size="large")
+    st.html(STYLE)
+    pages = {
+        title: st.Page(functools.partial(_page, title), title=title, icon=f":material/{icon}:", url_path=title.lower())
+        for title, (_, icon) in PAGES.items()
+    }
+    page = st.navigation(list(pages.values()), position="top")
+    if case_id := st.session_state.pop(parts.OPEN_CASE, None):
+        st.switch_page(pages["History"], query_params={"case": case_id})
+    st.set_page_config(page_title=f"{page.title} · opwatch")
+    page.run()
+
+
+def _page(title: str) -> None:
+    path = Store().path
+    seen = _signature(path)  # before reading, so that a write in between is not missed
+    try:
+        shown = view.current()
+        if shown.origins:
+            st.info(
+                "**These are examples.** Your own runs replace them once you use Import, or run `opwatch collect`.",
+                icon=":material/science:",
+            )
+        if shown.catalog.empty and title not in NEED_NO_TIMES:
+            st.info("Every stored case failed, so there is nothing to draw. The Runs page gives the reasons.")
+        else:
+            PAGES[title][0](shown)
+        _latest_runs(shown, path)
+    except OpwatchError as error:
+        st.error(markup.for_markdown(error))
+    with st.sidebar:
+        _watch(path, seen)
+
+
+def _latest_runs(shown: view.View, path: Path) -> None:
+    with st.sidebar:
+        if shown.origins:
+            st.caption(markup.for_markdown(f"Your store, {path}, has no runs yet."))
+            return
+        latest = shown.runs.sort_values("imported", kind="stable")["run"].iloc[: -RUNS_LISTED - 1 : -1]
+        st.caption(markup.for_markdown(f"{wording.count(len(shown.runs), 'run')} in {path}. Added last:"))
+        st.caption("\n".join(f"- {markup.for_markdown(shown.run_names[run])}" for run in latest))
+
+
+@st.fragment(run_every=WATCH_SECONDS)
+def _watch(path: Path, seen: object) -> None:
+    if _signature(path) != seen:
+        st.rerun()
+
+
+def _signature(path: Path) -> object:
+    """From the files' metadata alone: polling by query would lock writers out."""
+    signature: list[object] = []
+    for file in (path, Path(f"{path}.wal")):
+        try:
+            status = file.stat()
+            signature.append((status.st_mtime_ns, status.st_size))
+        except OSError:
+            signature.append(None)
+    return signature

@@ -1,0 +1,1 @@
+"""Tools for whoever works on opwatch. Run one with: python -m scripts.NAME"""

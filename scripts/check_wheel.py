@@ -1,0 +1,57 @@
+"""Build the wheel, install it apart from the clone, and do the main job from another folder."""
+
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import venv
+from pathlib import Path
+
+from scripts import serving
+
+ROOT = Path(__file__).parents[1]
+
+
+def install(folder: Path) -> Path:
+    """An environment with the wheel, which borrows this one's dependencies. Returns its `bin`."""
+    subprocess.run([sys.executable, "-m", "build", "--quiet", "--outdir", folder, ROOT], check=True)
+    venv.create(folder / "env", symlinks=True)
+    python, [wheel] = folder / "env/bin/python", folder.glob("*.whl")
+    subprocess.run([sys.executable, "-m", "pip", "--python", python, "install", "-q", "--no-deps", wheel], check=True)
+    [packages] = (folder / "env").glob("lib/*/site-packages")
+    # A folder named in a .pth file is not searched for more of them, so the clone's own install stays out.
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    return python.parent
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name).resolve()
+        programs = install(folder)
+        store = folder / "work" / "store.duckdb"
+        store.parent.mkdir()
+
+        def opwatch(*arguments: str) -> str:
+            command = [str(programs / "opwatch"), *arguments, f"--db={store}"]
+            result = subprocess.run(command, cwd=store.parent, stdout=subprocess.PIPE, text=True, check=False)
+            assert result.returncode in (0, 1), command
+            return result.stdout
+
+        [examples] = (folder / "env").glob("lib/*/site-packages/opwatch/examples_data")
+        with (
+            serving.dashboard([str(programs / "opwatch"), "serve"], store.parent, store) as url,
+            serving.browser_page() as page,
+        ):
+            page.goto(url)
+            page.get_by_text("These are examples").wait_for()
+            page.locator(".scatterlayer .point").first.wait_for(state="attached")
+            assert "stored 48 measurements" in opwatch("import", str(examples / "embedding-cpu-cuda.txt"))
+            for label in ("before", "after"):
+                assert "stored 6 measurements" in opwatch("collect", "slice", "--device=cpu", f"--label={label}")
+            assert "before → after" in opwatch("compare", "before", "after")
+            page.get_by_text("3 runs in").wait_for()
+    print("the wheel works from another folder")
+
+
+if __name__ == "__main__":
+    main()

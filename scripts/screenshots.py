@@ -1,0 +1,28 @@
+"""Remake the screenshots in docs/, from the examples."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from scripts import serving
+
+DOCS = Path(__file__).parents[1] / "docs"
+PAGES = {"regressions": "regressions", "speedup": "speedup", "latency": "?op=embedding"}
+
+
+def main() -> None:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving.dashboard([sys.executable, "-m", "opwatch", "serve"], Path(folder), Path("data/opwatch.duckdb")) as url,
+        serving.browser_page(1440, 940) as page,
+    ):
+        for name, path in PAGES.items():
+            page.goto(f"{url}/{path}")
+            page.get_by_text("has no runs yet").wait_for()
+            page.locator(".main-svg").first.wait_for()
+            page.wait_for_timeout(1500)
+            page.screenshot(path=DOCS / f"{name}.png")
+
+
+if __name__ == "__main__":
+    main()
