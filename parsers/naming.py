@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from typing import Any
 
 from parsers import values
 from parsers.records import Case, Measurement, Value
@@ -89,16 +90,22 @@ def _reference_spelling(case: Case) -> Case:
     if op not in ("embedding", "gemm", "cat"):
         return case
     renamed = RENAMED_PARAMS.get(op, {})
-    params = {key if renamed.get(key) in case.params else renamed.get(key, key): v for key, v in case.params.items()}
-    match op, params:
-        case "embedding", {"input_size": _, "weight_size": (int(vocab), int(dim))} if "dim" not in params:
-            del params["weight_size"]
-            params = {"input_size": None, "vocab": vocab, "dim": dim, **params}
-        case "cat", {"sizes": (*sizes,), "N": int(count), **rest} if count > 0 and all(type(s) is int for s in sizes):
-            params = {"inputs": count, "shape": tuple(sizes)} | rest
-        case "cat", {"shape": int(length)}:
-            params["shape"] = (length,)
+    params: dict[str, Any] = {
+        key if renamed.get(key) in case.params else renamed.get(key, key): v for key, v in case.params.items()
+    }
+    if op == "embedding" and {"input_size", "weight_size"} <= params.keys() and _rank(params["weight_size"]) == 2:
+        vocab, dim = params.pop("weight_size")
+        params = {"input_size": params["input_size"], "vocab": vocab, "dim": dim} | params
+    elif op == "cat" and _rank(params.get("sizes")) and type(params.get("N")) is int and params["N"] > 0:
+        params = {"inputs": params.pop("N"), "shape": params.pop("sizes")} | params
+    elif op == "cat" and type(params.get("shape")) is int:
+        params["shape"] = (params["shape"],)
     return replace(case, op=op, params=params)
+
+
+def _rank(value: Value) -> int:
+    """0 for anything but a shape."""
+    return len(value) if isinstance(value, tuple) and all(type(size) is int for size in value) else 0
 
 
 def _xnnpack_gemm(name: str, kernel: str, positional: list[Value], fields: dict[str, Value]) -> Measurement | None:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 
 GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 GROUPED_WITH_POINTS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
@@ -17,8 +17,10 @@ def cells(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
 
 
-def uses_decimal_commas(numbers: Iterable[str]) -> bool:
-    """One "12,5" settles it for a column. "1,250" alone is read as thousands."""
+def uses_decimal_commas(numbers: Collection[str]) -> bool:
+    """One "12,5" settles it, unless a "1,250,000" says otherwise. "1,250" alone is read as thousands."""
+    if any(GROUPED.fullmatch(number) and len(re.findall("[,.]", number)) > 1 for number in numbers):
+        return False
     return any("," in number and not GROUPED.fullmatch(number) for number in numbers)
 
 

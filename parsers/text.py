@@ -1,6 +1,7 @@
 """Turns bytes into plain lines, however the file was saved or pasted."""
 
 import re
+import unicodedata
 
 import charset_normalizer
 
@@ -29,6 +30,7 @@ def decode(content: bytes) -> str:
         raise OpwatchError("this is binary data, not text. Import the text that the benchmark printed.")
     text = re.sub(r"\r+\n?", "\n", text).replace("\ufeff", "").replace("\xa0", " ")
     text = FENCE.sub("", CI_STAMP.sub("", CONTROL.sub("", TERMINAL_CODE.sub("", text))))
+    text = unicodedata.normalize("NFC", text)
     if not text.strip():
         raise OpwatchError("this is empty. Check that the benchmark ran, and that its output was saved here.")
     return text

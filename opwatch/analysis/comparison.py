@@ -45,19 +45,22 @@ def compare(store: Store, base: str, new: str) -> Comparison:
             "Choose two runs of the same benchmarks."
         )
     failures = queries.failures(store.path, runs=ids) if base_run["failures"] or new_run["failures"] else None
-    paired, shift = _paired_rows(matched.pairs)
+    paired, found = _paired_rows(matched.pairs)
     rows = [
         *paired,
         *(_lone_row(timing, "gone", new_run, failures) for timing in matched.only_base),
         *(_lone_row(timing, "new", base_run, failures) for timing in matched.only_new),
     ]
     changes = runs.environment_changes(base_run, new_run)
+    notes = [f"Changed between the runs: {pairing.describe(changes)}"] if changes else []
+    if any(row["verdict"] == "slower" and not degrees for row, degrees in zip(paired, found.degrees, strict=True)):
+        notes.append("With one process a side, a lone case can jump by chance. Repeat the runs before you act on one.")
     return Comparison(
         base=ids[0],
         new=ids[1],
         cases=pd.DataFrame(sorted(rows, key=_worst_first)),
-        warnings=[*base_notes, *new_notes, *_warnings(base_run, new_run, matched, shift)],
-        notes=[f"Changed between the runs: {pairing.describe(changes)}"] if changes else [],
+        warnings=[*base_notes, *new_notes, *_warnings(base_run, new_run, matched, math.exp(found.shift))],
+        notes=notes,
     )
 
 
@@ -90,8 +93,7 @@ def summary(cases: pd.DataFrame) -> list[str]:
     return lines
 
 
-def _paired_rows(pairs: list[tuple[Timing, Timing]]) -> tuple[list[dict[str, Any]], float]:
-    """The rows, and the ratio that the run's cases share."""
+def _paired_rows(pairs: list[tuple[Timing, Timing]]) -> tuple[list[dict[str, Any]], noise.Noise]:
     bases, news = zip(*pairs, strict=True)
     found = noise.estimate(bases, news, [f"{timing.family} {timing.device}" for timing in news])
     rounding = np.array([sum(-math.log1p(-min(0.5, t.resolution / t.seconds / 2)) for t in pair) for pair in pairs])
@@ -101,7 +103,7 @@ def _paired_rows(pairs: list[tuple[Timing, Timing]]) -> tuple[list[dict[str, Any
             news, found.base, found.new, verdicts.judge(found, rounding), strict=True
         )
     ]
-    return rows, math.exp(found.shift)
+    return rows, found
 
 
 def _lone_row(timing: Timing, verdict: str, other: runs.Run, failures: pd.DataFrame | None) -> dict[str, Any]:
@@ -127,7 +129,7 @@ def _warnings(base: runs.Run, new: runs.Run, matched: pairing.Pairing, shift: fl
         warnings.append("Both names mean the same run.")
     if matched.differences:
         warnings.append(
-            f"The runs' set-ups differ, so a flag need not be the code's doing. {pairing.describe(matched.differences)}."
+            f"The set-ups differ, so a flag need not be the code's doing. {pairing.describe(matched.differences)}."
         )
     if len(matched.pairs) >= FEWEST_CASES_FOR_A_SHIFT and not 1 / NOTABLE_SHIFT < shift < NOTABLE_SHIFT:
         warnings.append(

@@ -30,6 +30,7 @@ MOST_SCALE = 0.15  # a wider scatter is taken for real changes
 UNSEEN_SCALE = 0.03  # stands in for the samples' spread when there is one number a case
 SPREAD_SHARE = 1 / 3
 TAIL_DEGREES, TAIL_CEILING = 3, math.log(1.8)
+TAIL_SHARE, FEWEST_CASES_FOR_A_TAIL, MOST_TAIL = 0.15, 40, 0.3
 
 
 class Sampled(Protocol):
@@ -48,12 +49,15 @@ class Noise:
     drift: float  # the part of the shift that the machine may account for
     scale: Floats  # of the noise in new - base
     degrees: Floats  # of its Student t; 0 where one process a side leaves the tail unknown
+    tails: tuple[float, float]  # for those cases: the exponential scales of noise upwards and downwards
 
-    def margin(self, chance: float) -> Floats:
-        """What each case's noise exceeds, in one direction, with this probability."""
+    def margins(self, chance: float) -> Floats:
+        """Two rows: how much slower, and how much faster, noise makes each case look with this probability."""
         known = self.scale * stdtrit(np.maximum(self.degrees, 1), 1 - chance)
         heavy = np.minimum(self.scale * stdtrit(TAIL_DEGREES, 1 - chance), TAIL_CEILING)
-        return np.where(self.degrees > 0, known, np.maximum(heavy, self.scale * ndtri(1 - chance)))
+        assumed = np.maximum(heavy, self.scale * ndtri(1 - chance))
+        seen = np.array(self.tails)[:, None] * -math.log(2 * chance)
+        return np.where(self.degrees > 0, known, np.maximum(assumed, seen))
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,17 @@ def estimate(base: Sequence[Sampled], new: Sequence[Sampled], families: Sequence
     if replicated.any():
         scale[replicated], degrees[replicated] = _scale_from_processes(before, after, family, replicated)
     allowed = max(LEAST_DRIFT, unrest)
-    return Noise(before.level, after.level, shift, float(np.clip(shift, -allowed, allowed)), scale, degrees)
+    drift = float(np.clip(shift, -allowed, allowed))
+    # Noise that makes some cases look faster makes others look slower, so each direction vouches for the other.
+    fell, rose = np.minimum(centres[family], drift) - change, change - np.maximum(centres[family], drift)
+    return Noise(before.level, after.level, shift, drift, scale, degrees, (_tail(fell), _tail(rose)))
+
+
+def _tail(moves: Floats) -> float:
+    """The scale of an exponential tail through the move that `TAIL_SHARE` of the cases exceed."""
+    if len(moves) < FEWEST_CASES_FOR_A_TAIL:
+        return 0.0
+    return float(np.clip(np.quantile(moves, 1 - TAIL_SHARE) / -math.log(2 * TAIL_SHARE), 0, MOST_TAIL))
 
 
 def _groups(families: Sequence[str]) -> Groups:

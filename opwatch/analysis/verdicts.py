@@ -30,11 +30,12 @@ def judge(noise: Noise, rounding: Floats) -> list[Judgement]:
     chance = RUN_ALARM_RATE / len(change)
     # Drift widens only the side that it could explain. The ratio itself is never adjusted.
     drift = np.array([[max(noise.drift, 0)], [max(-noise.drift, 0)]])
-    below, above = noise.margin(chance) + drift + rounding
-    ordinary = noise.margin(max(chance, ORDINARY_RATE)) + math.log(FLOOR)
-    moved = (change > drift[0] + ordinary) | (change < -drift[1] - ordinary)
+    margins = noise.margins(chance)
+    below, above = margins + drift + rounding
+    ordinary = noise.margins(max(chance, ORDINARY_RATE)) + drift + math.log(FLOOR)
+    moved = (change > ordinary[0]) | (change < -ordinary[1])
     columns = np.exp([change, change - below, change + above, below + math.log(FLOOR)])
-    coarse = rounding > noise.margin(chance)
+    coarse = rounding > margins[0]
     return [_judgement(*case) for case in zip(*columns.tolist(), moved.tolist(), coarse.tolist(), strict=True)]
 
 

@@ -12,10 +12,12 @@ NAME = "miopen-table"
 TITLE = "MIOpen comparison table"
 
 IMPLS = ("ROCm", "MIOpen")
+FASTEST_KERNEL_NS = 500  # a launch alone takes longer
+TOTALS = {"total", "sum", "average", "mean", "geomean"}
 DELIMITERS = "|\t;, "
 RATIO_HEADER = re.compile(r"imp[ro]{2}v|speed ?up|ratio\b|gain|rocm.*miopen|miopen.*rocm", re.IGNORECASE)
 HEADER_UNIT = re.compile(rf"[(\[]({units.UNIT})[)\]]")
-TIME_CELL = re.compile(rf"(\d[\d,.]*(?:[eE][+-]?\d{{1,2}})?) ?({units.UNIT})?")
+TIME_CELL = re.compile(rf"(\d[\d,.]*(?:[ \u202f]\d{{3}}[\d,.]*)*(?:[eE][+-]?\d{{1,2}})?) ?({units.UNIT})?")
 RULE = re.compile(r"[\s|:;,-]*")
 OP_TITLE = re.compile(r"(?:implement|add)(?:ed|s)? (\w+)", re.IGNORECASE)
 COLUMN_NAMES = {
@@ -44,15 +46,8 @@ def parse(text: str, options: Options) -> Log:
     found, unread = _tables(text)
     if not found:
         raise OpwatchError("the table's columns run together. Save it with tabs, pipes or commas between them.")
-    log = Log([Run()], skipped=describe_lines(unread, "the row has more or fewer cells than its header"))
-    times = [
-        cell[1]
-        for table in found
-        for _, row in table.rows
-        for column in table.time_columns.values()
-        if (cell := TIME_CELL.fullmatch(row[column]))
-    ]
-    decimal_commas = tables.uses_decimal_commas(times)
+    log = Log([Run()], skipped=describe_lines(unread, "a total, or a row that does not fit the header"))
+    decimal_commas = tables.uses_decimal_commas([number for table in found for number in _numbers(table)])
     untimed, disagreeing = [], []
     for table in found:
         for number, row in table.rows:
@@ -69,6 +64,12 @@ def parse(text: str, options: Options) -> Log:
     return log
 
 
+def _numbers(table: _Table) -> list[str]:
+    """Of the times and the ratios: "1,42" in a ratio shows that "600.548" is a whole number."""
+    columns = [*table.time_columns.values(), *(i for i, name in enumerate(table.header) if RATIO_HEADER.search(name))]
+    return [cell[1] for _, row in table.rows for column in columns if (cell := TIME_CELL.fullmatch(row[column]))]
+
+
 def _tables(text: str) -> tuple[list[_Table], list[int]]:
     found: list[_Table] = []
     unread: list[int] = []
@@ -82,7 +83,9 @@ def _tables(text: str) -> tuple[list[_Table], list[int]]:
             continue
         row = tables.cells(line, current.delimiter) if current else []
         filled = len(list(filter(None, row)))
-        if current and filled > 1 and len(row) >= len(current.header) and not any(row[len(current.header) :]):
+        if current and row[0].lower() in TOTALS:
+            unread.append(number)
+        elif current and filled > 1 and len(row) >= len(current.header) and not any(row[len(current.header) :]):
             current.rows.append((number, row))
         elif current and filled > 2:
             unread.append(number)
@@ -135,7 +138,7 @@ def _caption(line: str) -> dict[str, str]:
 def _measurement(table: _Table, row: list[str], impl: str, options: Options, commas: bool) -> Measurement | None:
     column = table.time_columns[impl]
     cell = TIME_CELL.fullmatch(row[column])
-    number = tables.plain_number(cell[1], commas) if cell else ""
+    number = tables.plain_number("".join(cell[1].split()), commas) if cell else ""
     if not cell or not re.fullmatch(units.NUMBER, number):
         return None
     printed = {
@@ -150,6 +153,11 @@ def _measurement(table: _Table, row: list[str], impl: str, options: Options, com
     unit = cell[2] or (header_unit[1] if header_unit else options.unit)
     if unit is None:
         unit = measurement.assumed["unit"] = "ns"
+        if 0 < float(number) < FASTEST_KERNEL_NS:
+            raise OpwatchError(
+                f"the table states no unit, and {row[column]} is too small to be a kernel's nanoseconds. "
+                "Give the unit with --unit."
+            )
     if "direction" not in printed:
         measurement.assumed["direction"] = "forward"
     measurement.samples, measurement.resolution = [units.seconds(number, unit)], units.resolution(number, unit)

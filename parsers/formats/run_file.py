@@ -13,7 +13,7 @@ NAME = "run-file"
 TITLE = "collector run file"
 
 NEWEST_VERSION = 1
-HEADER = re.compile(r'^\s*\{\s*"opwatch_run"\s*:', re.MULTILINE)
+HEADER = re.compile(r'^[ \t]*\{.*"opwatch_run"\s*:', re.MULTILINE)
 
 
 def matches(text: str) -> bool:
@@ -40,7 +40,7 @@ def parse(text: str, options: Options) -> Log:
             log.runs[-1].measurements.append(cases[record["case"]])
         elif record["type"] == "end":
             log.runs[-1].partial = False
-        elif record["case"] in cases:
+        elif record["type"] in ("samples", "failure") and record["case"] in cases:
             _add_result(cases[record["case"]], record)
         else:
             damaged.append(number)
@@ -99,6 +99,6 @@ def _measurement(record: dict[str, Any], header: dict[str, Any]) -> Measurement:
 def _add_result(measurement: Measurement, record: dict[str, Any]) -> None:
     if record["type"] == "failure":
         measurement.failure = str(record["reason"])
-    elif record["type"] == "samples":
+    else:
         measurement.samples += map(float, record["seconds"])
         measurement.processes = [*(measurement.processes or []), *[int(record["process"])] * len(record["seconds"])]

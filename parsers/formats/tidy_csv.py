@@ -31,7 +31,7 @@ def parse(text: str, options: Options) -> Log:
     header, rows = _rows(lines, *found)
     at = header.index("seconds")
     # A spreadsheet that separates with semicolons writes decimal commas.
-    commas = found[1] == ";" or tables.uses_decimal_commas(row[at] for _, row in rows)
+    commas = found[1] == ";" or tables.uses_decimal_commas([row[at] for _, row in rows])
     samples: dict[tuple[str, ...], list[float]] = defaultdict(list)
     untimed = []
     for number, row in rows:
