@@ -1,0 +1,70 @@
+"""The statistics, on simulated runs whose truth is known."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from opwatch.analysis import noise, verdicts
+
+CASES = 40
+SHAPES = {"four processes": (4, 3), "one process": (1, 10), "one number": (1, 1)}
+
+
+def simulate(rng, factors, between, processes, samples):
+    """Each process has its own offset, which no number of its samples averages away."""
+    offsets = rng.normal(0, between, (len(factors), processes, 1))
+    logs = np.log(factors)[:, None, None] + offsets + rng.exponential(0.01, (len(factors), processes, samples))
+    return [
+        SimpleNamespace(samples=np.exp(case).ravel(), processes=np.repeat(range(processes), samples)) for case in logs
+    ]
+
+
+def judge(rng, factors, between, shape):
+    base, new = (simulate(rng, np.asarray(side), between, *shape) for side in (np.ones(len(factors)), factors))
+    return verdicts.judge(noise.estimate(base, new, ["op"] * len(factors)), np.zeros(len(factors)))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("between", [0.01, 0.08])
+def test_unchanged_runs_rarely_raise_any_alarm(shape, between):
+    rng = np.random.default_rng(0)
+    runs = [judge(rng, np.ones(CASES), between, SHAPES[shape]) for _ in range(100)]
+    assert sum(any(case.verdict == "slower" for case in run) for run in runs) <= 7
+
+
+@pytest.mark.parametrize("shape", ["four processes", "one process"])
+def test_the_same_slowdown_is_flagged_on_a_quiet_machine_and_not_on_a_noisy_one(shape):
+    factors = [1.3] + [1.0] * CASES
+    quiet, noisy = (judge(np.random.default_rng(1), factors, between, SHAPES[shape])[0] for between in (0.005, 0.2))
+    assert quiet.verdict == "slower"
+    assert noisy.verdict != "slower"
+    assert quiet.detectable < 1.3 < noisy.detectable
+
+
+def test_several_processes_show_five_percent_on_a_quiet_machine():
+    found = judge(np.random.default_rng(2), [1.05] + [1.0] * CASES, 0.002, SHAPES["four processes"])
+    assert found[0].verdict == "slower"
+
+
+def test_changes_of_many_sizes_are_not_taken_for_noise_when_processes_agree():
+    found = judge(np.random.default_rng(3), np.linspace(1.3, 4, CASES), 0.01, SHAPES["four processes"])
+    assert {case.verdict for case in found} == {"slower"}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_intervals_hold_the_truth_and_agree_with_the_verdicts(shape):
+    factors = np.r_[0.3, 0.8, 1.2, 3, np.ones(CASES)]
+    for case, truth in zip(judge(np.random.default_rng(4), factors, 0.03, SHAPES[shape]), factors, strict=True):
+        assert case.low < truth < case.high
+        assert (case.verdict == "slower") == (case.ratio > case.detectable) == (case.low > verdicts.FLOOR)
+
+
+def test_jumps_in_both_directions_are_noise_but_the_same_jumps_one_way_are_not():
+    jumps = np.exp(np.r_[np.linspace(0.3, 0.9, 20), np.zeros(60)])
+    both_ways, one_way = (
+        judge(np.random.default_rng(5), np.r_[jumps, others], 0.01, SHAPES["one number"])
+        for others in (1 / jumps[:20], np.ones(20))
+    )
+    assert not {"slower", "faster"} & {case.verdict for case in both_ways}
+    assert one_way[19].verdict == "slower"

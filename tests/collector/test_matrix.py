@@ -1,0 +1,42 @@
+import pytest
+
+from collector import matrix
+from collector.errors import CollectorError
+
+
+@pytest.mark.parametrize(
+    ("suites", "size"),
+    [(["embedding"], 24), (["embedding-backward"], 60), (["gemm"], 294), (["cat"], 98), (["slice"], 6), ([], 482)],
+)
+def test_suite_sizes(suites, size):
+    assert len({case.name for case in matrix.select(suites, [], [])}) == size
+
+
+def test_a_gemm_shape_keeps_every_layer_that_uses_it():
+    layers = [
+        (network, at) for case in matrix.select(["gemm"], [], []) for network, ats in case.layers.items() for at in ats
+    ]
+    assert len(set(layers)) == 336
+    assert len({network for network, _ in layers}) == 22
+    assert sorted(at for network, at in layers if network == "resnet18") == list(range(11))
+
+
+def test_keywords_match_names_and_networks():
+    assert [case.params for case in matrix.select([], [], ["srcnn915", "k:81"])] == [{"M": 141376, "N": 64, "K": 81}]
+
+
+def test_a_dtype_replaces_each_suite_s_own():
+    assert [case.dtype for case in matrix.select(["slice"], ["fp16"], [])] == ["float16"] * 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((["gem"], [], []), "Choose from: cat"),
+        (([], ["int3"], []), "Choose from: float32"),
+        (([], [], ["zzz"]), "--list"),
+    ],
+)
+def test_a_wrong_choice_lists_the_right_ones(arguments, message):
+    with pytest.raises(CollectorError, match=message):
+        matrix.select(*arguments)

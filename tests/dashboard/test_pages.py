@@ -1,0 +1,120 @@
+"""Every page on ordinary and awkward stores, without a browser."""
+
+import json
+
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from opwatch.dashboard import markup, shell
+
+STORES = {
+    "the examples": [],
+    "one number": ["name,seconds\na,1"],
+    "no parameters": ["name,seconds\na,1\nb,2\nc,3", "name,seconds\na,2\nb,2\nd,3"],
+    "nothing in common": ["name,seconds\na,1", "name,seconds\nb,1"],
+    "mixed parameters": [f"name,seconds\nf/n:0,1\nf/n:-1/k:a,{t}\nf/n:2x3/k:None,3\nf/n:4/half/cuda,3" for t in (1, 9)],
+    "parameters named like columns": [
+        f"name,seconds\nf/op:add/run:1,{t}\nf/op:mul/impl:x,2\nf/op:mul/case:3,2" for t in (1, 9)
+    ],
+    "gemm without its shape": ["name,seconds\ngemm/M:1/N:2/K:3,1\ngemm/M:2,2\ngemm/M:0/N:2/K:3,2"],
+    "only failures": ["Benchmark Time CPU Iterations\nBM_a ERROR OCCURRED: 'no'"],
+}
+
+
+@pytest.fixture
+def open_page(store, monkeypatch):
+    monkeypatch.setenv("OPWATCH_DB", str(store.path))
+
+    def open_page(title, **query):
+        app = AppTest.from_string(f"from opwatch.dashboard import shell\nshell._page({title!r})", default_timeout=60)
+        app.query_params.update(query)
+        app.run()
+        assert not app.exception
+        return app
+
+    return open_page
+
+
+def figure(app):
+    return json.loads(app.get("plotly_chart")[0].proto.spec)
+
+
+@pytest.mark.parametrize("contents", STORES)
+@pytest.mark.parametrize("title", shell.PAGES)
+def test_every_page_and_each_of_its_axes_draws_or_says_why_not(open_page, load, title, contents):
+    for number, text in enumerate(STORES[contents]):
+        load(text, f"{number}.txt")
+    app = open_page(title)
+    assert app.dataframe or app.info or app.error or title == "Import"
+    for box in [box for box in app.selectbox if box.key in ("op", "x", "colour", "axis")]:
+        for option in box.options:
+            value = {"work": "(work)", "case": "(case)", "implementation": "impl"}.get(option, option)
+            open_page(title, **{box.key: value})
+
+
+def test_latency_puts_a_legacy_log_and_a_collected_run_on_one_log_log_chart(open_page, store):
+    drawn = figure(open_page("Latency", op="embedding", x="input_size"))
+    traces = {trace["name"]: trace for trace in drawn["data"] if "name" in trace}
+    legacy, collected, cuda = (
+        traces[name]
+        for name in (
+            "cpu · PyTorch (operator_benchmark log)",
+            "cpu · PyTorch (no-avx2)",
+            "cuda · PyTorch (operator_benchmark log)",
+        )
+    )
+    assert legacy["customdata"] == collected["customdata"]
+    assert (legacy["x"][0], legacy["y"][0]) == (32, 6.789e-6)
+    assert legacy["marker"]["color"] == collected["marker"]["color"] != cuda["marker"]["color"]
+    assert min(collected["error_y"]["array"]) > 0
+    assert drawn["layout"]["xaxis"]["type"] == drawn["layout"]["yaxis"]["type"] == "log"
+    assert "10 µs" in drawn["layout"]["yaxis"]["ticktext"]
+    assert not store.path.exists()
+
+
+@pytest.mark.parametrize(
+    ("title", "op"), [("Latency", "gemm"), ("Latency", "cat"), ("Speedup", "slice"), ("History", "cat")]
+)
+def test_a_stand_in_says_so_wherever_it_is_shown(open_page, title, op):
+    captions = [caption.value.replace("\\", "") for caption in open_page(title, op=op, axis="impl").caption]
+    assert any("A stand-in, which says nothing about" in caption for caption in captions)
+
+
+def test_the_heatmap_has_a_cell_a_case_and_is_centred_on_one(open_page):
+    app = open_page("Speedup", op="embedding backward")
+    assert app.subheader[0].value.replace("\\", "").endswith("faster in 57 of 60 cases")
+    [heatmap] = figure(app)["data"]
+    assert heatmap["zmin"] == -heatmap["zmax"]
+    cells = [cell for row in heatmap["text"] for cell in row]
+    assert (len(cells), sorted(cells)[:3]) == (60, ["0.85×", "0.86×", "0.92×"])
+
+
+def test_regressions_opens_on_the_last_two_runs_of_a_history_and_obeys_filters(open_page, load_times):
+    load_times("first", {"mm/cpu": 1.0, "mm/cuda": 1.0})
+    load_times("second", {"mm/cpu": 4.0, "mm/cuda": 1.0})
+    load_times("elsewhere", {"mm/cpu": 1.0}, machine="other")
+    assert open_page("Regressions").subheader[0].value == "1 of 2 cases slower (1 same)"
+    assert open_page("Regressions", device="cuda").subheader[0].value == "No case is slower (1 same)"
+    assert "not in this store" in open_page("Regressions", base="0123456789").warning[0].value
+
+
+def test_pasted_text_is_previewed_then_stored(open_page, store):
+    app = open_page("Import")
+    app.text_area[0].set_value("import torch\nprint(1)").run()
+    assert "source code" in app.error[0].value
+    assert not app.button
+    app.text_area[0].set_value("name,seconds\na,0.5").run()
+    assert not store.path.exists()
+    app.button[0].click().run()
+    assert list(store.measurements()["seconds"]) == [0.5]
+
+
+def test_a_store_that_cannot_be_read_gets_a_message(open_page, store):
+    store.path.write_text("not a store")
+    assert "not an opwatch store" in open_page("Latency").error[0].value
+
+
+def test_a_download_holds_no_formula():
+    table = pd.DataFrame({"case": ["=1+1", "mm"], "ratio": [-1.5, 2]})
+    assert markup.for_spreadsheet(table).splitlines() == ["case,ratio", "'=1+1,-1.5", "mm,2.0"]

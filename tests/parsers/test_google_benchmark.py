@@ -1,0 +1,104 @@
+import json
+
+import pytest
+
+from opwatch import OpwatchError
+
+
+def times(log):
+    return {found.name: found.samples for run in log.runs for found in run.measurements}
+
+
+def report(*records):
+    return json.dumps({"context": {"date": "2025-06-24T12:25:41+04:00"}, "benchmarks": list(records)}, indent=1)
+
+
+def test_each_row_has_its_own_unit_and_the_wall_time_is_taken(parse):
+    log = parse(
+        "BM_a<int, 2>/8   990 ns   5000 ns   100 FLOPS=2.5G/s\nBM_b   1.1 us   9 us   100\nBM_c 1.2e+10 ns 1 ns 1"
+    )
+    assert times(log) == {"BM_a<int, 2>/8": [9.9e-7], "BM_b": [1.1e-6], "BM_c": [12.0]}
+    assert log.runs[0].measurements[0].metrics == {"FLOPS": 2.5e9}
+
+
+def test_repetitions_are_samples_and_their_aggregates_are_not(parse):
+    rows = ["BM_a 1 ms", "BM_a 3 ms", "BM_a_mean 2 ms", "BM_a_median 2 ms", "BM_a_stddev 1.4 ms"]
+    log = parse("".join(f"{row} 1 ms 2\n" for row in rows) + "BM_a_cv 70.0 % 1.0 % 2\nBM_a_BigO 2.1 N 2.1 N")
+    assert times(log) == {"BM_a": [1e-3, 3e-3]}
+    assert len(log.skipped) == 2
+
+
+def test_the_median_stands_in_where_there_are_only_aggregates(parse):
+    log = parse("BM_a_mean 5 ms 1 ms 9\nBM_a_median 4 ms 1 ms 9\nBM_a_stddev 1 ms 1 ms 9")
+    assert times(log) == {"BM_a": [4e-3]}
+
+
+def test_a_benchmark_of_the_mean_op_is_no_aggregate(parse):
+    log = parse("BM_reduce_mean 5 ms 1 ms 9\nBM_reduce_max 4 ms 1 ms 9")
+    assert times(log) == {"BM_reduce_mean": [5e-3], "BM_reduce_max": [4e-3]}
+
+
+def test_an_error_row_is_a_failure_with_its_reason(parse):
+    [_, failed] = parse("BM_a 1 ms 1 ms 9\nBM_b ERROR OCCURRED: 'no AVX512'").runs[0].measurements
+    assert (failed.samples, failed.failure) == ([], "error occurred: no AVX512")
+
+
+@pytest.mark.parametrize("shape", ["M:49/N:1280/K:320/real_time", "49/1280/320"])
+def test_xnnpack_names_give_gemm_cases(parse, shape):
+    [found] = parse(f"f16_gemm_4x8__neon/mobilenet_v2/{shape} 5 us 5 us 9").runs[0].measurements
+    assert (found.case.op, found.case.dtype, found.case.params) == ("gemm", "float16", {"M": 49, "N": 1280, "K": 320})
+    assert (found.impl, found.context, found.device) == ("f16_gemm_4x8__neon", "mobilenet_v2", "cpu")
+
+
+def test_other_positional_arguments_are_not_guessed_to_be_m_n_k(parse):
+    [found] = parse("SGEMM/4k/2/-1/threads:8 5 us 5 us 9").runs[0].measurements
+    assert (found.case.op, found.case.params) == ("SGEMM", {"arg0": 4096, "arg1": 2, "arg2": -1})
+    assert found.settings == {"threads": 8}
+
+
+def test_json_reads_times_and_nothing_that_only_looks_like_one(parse):
+    log = parse(
+        "WARNING: a line before {the JSON}\n"
+        + report(
+            {"name": "a", "real_time": 2.5, "time_unit": "ms", "misses": float("nan"), "FLOPS": 7},
+            {"name": "a_cv", "real_time": 0.1, "time_unit": "ns", "aggregate_name": "cv"},
+            {"name": "a_p99", "real_time": 9.0, "time_unit": "ms", "aggregate_name": "p99"},
+            {"name": "a_BigO", "cpu_coefficient": 1.0},
+            {"name": "b", "real_time": 0.0, "time_unit": "ns", "error_occurred": True, "error_message": "no"},
+            {"name": "old", "real_time": 30},
+        )
+        + "\nand one after"
+    )
+    assert times(log) == {"a": [2.5e-3], "b": [], "old": [3e-8]}
+    first, _, old = log.runs[0].measurements
+    assert (first.metrics, old.assumed) == ({"FLOPS": 7}, {"unit": "ns"})
+    assert log.runs[0].time.isoformat() == "2025-06-24T08:25:41+00:00"
+
+
+def test_json_that_breaks_off_says_where(parse):
+    with pytest.raises(OpwatchError, match="breaks off or is damaged at line"):
+        parse(report({"name": "a", "real_time": 1.0})[:-20])
+
+
+def test_tensorflow_slice_is_the_slice_suite_s_case(parse):
+    [found] = (
+        parse("Benchmark Time(ns) Iterations\n---------\nBM_SliceBFloat16/1000  17000  41152\t 11.7MB/s")
+        .runs[0]
+        .measurements
+    )
+    assert found.case.params == {"shape": (200, 15000), "begin": (10, 10), "height": 100, "width": 1000}
+    assert (found.case.op, found.case.dtype, found.samples) == ("slice", "bfloat16", [1.7e-5])
+    assert "unit" not in found.assumed
+
+
+def test_legacy_rows_without_a_header_assume_nanoseconds_unless_told(parse):
+    text = "BM_a/1 250 9999 100 8.1GB/s\n204.2M items/s\n"
+    [assumed], [told] = (parse(text, unit=unit).runs[0].measurements for unit in (None, "us"))
+    assert (assumed.samples, assumed.assumed) == ([2.5e-7], {"unit": "ns"})
+    assert (told.samples, told.assumed) == ([2.5e-4], {})
+
+
+@pytest.mark.parametrize("header", ["Benchmark Base (ns) New (ns) Improvement\n", ""])
+def test_a_base_and_new_table_is_not_read_as_time_and_iterations(parse, header):
+    with pytest.raises(OpwatchError, match="no format"):
+        parse(f"{header}BM_a/64 3088 1610 +47.9%")

@@ -1,0 +1,95 @@
+import pytest
+
+from opwatch import OpwatchError
+
+
+def record(name, inputs, time, op="add", direction="Forward", framework="PyTorch"):
+    mode = "# Mode: Eager\n" if framework == "PyTorch" else ""
+    return (
+        f"# Benchmarking {framework}: {op}\n{mode}# Name: {name}\n# Input: {inputs}\n"
+        f"{direction} Execution Time (us) : {time}\n\n"
+    )
+
+
+def test_the_case_comes_from_input_and_not_from_the_name(parse):
+    [run] = parse(
+        record("x_input_size8_cpu", "input_size: 8, pad: None, sizes: [(1, 2), (3, 4)], device: cpu", "6.5")
+    ).runs
+    [found] = run.measurements
+    assert found.case.params == {"input_size": 8, "pad": None, "sizes": ((1, 2), (3, 4))}
+    assert (found.case.op, found.device, found.impl, found.settings) == ("add", "cpu", "PyTorch", {"mode": "eager"})
+    assert (found.samples, found.resolution) == ([6.5e-6], 1e-7)
+    assert found.assumed == {"dtype": "float32"}
+
+
+def test_a_stated_dtype_is_not_marked_assumed_and_is_the_same_case(parse):
+    stated, assumed = (
+        parse(record("a", inputs, 1)).runs[0].measurements[0] for inputs in ("M: 8, dtype: torch.float", "M: 8")
+    )
+    assert stated.case.id == assumed.case.id
+    assert not stated.assumed
+
+
+def test_one_name_can_be_four_cases(parse):
+    text = "".join(
+        record("add_M8", "M: 8", 1, direction=direction, framework=framework)
+        for framework in ("PyTorch", "Caffe2")
+        for direction in ("Forward", "Backward")
+    )
+    [run] = parse(text).runs
+    assert len({found.series for found in run.measurements}) == 4
+    assert run.measurements[2].settings == {}
+
+
+def test_gradients_that_share_an_input_line_stay_apart(parse):
+    text = "".join(record(f"add_M8_bwd{which}", "M: 8", 1, direction="Backward") for which in ("all", 1))
+    assert [found.case.params["gradient"] for found in parse(text).runs[0].measurements] == ["all", 1]
+
+
+def test_an_address_does_not_stop_a_case_from_pairing(parse):
+    ids = {
+        parse(record(f"cat_at{address}", f"sizes: [<function <lambda> at {address}>, 3], N: 5", 1))
+        .runs[0]
+        .measurements[0]
+        .case.id
+        for address in ("0x7f0d50fc2440", "0x7faaaaaaaaa0")
+    }
+    assert len(ids) == 1
+
+
+def test_numbered_runs_are_samples(parse):
+    text = (
+        record("a", "M: 1", 2, direction="Run: 0, Forward")
+        + "Run: 1, Forward Execution Time (us) : 4\nPeak Memory (KB) : 12\n"
+    )
+    [found] = parse(text).runs[0].measurements
+    assert (found.samples, found.metrics) == ([2e-6, 4e-6], {"Peak Memory (KB)": 12})
+
+
+def test_prefixed_times_are_two_runs_with_the_old_first(parse):
+    text = "".join(
+        record(name, f"M: {name}", 1, direction="NEW Forward").strip() + "\nOLD Forward Execution Time (us) : 9\n"
+        for name in "12"
+    )
+    old, new = parse(text).runs
+    assert (old.label, [m.samples for m in old.measurements]) == ("log/OLD", [[9e-6], [9e-6]])
+    assert (new.label, [m.samples for m in new.measurements]) == ("log/NEW", [[1e-6], [1e-6]])
+
+
+def test_a_time_whose_record_was_cut_is_not_given_to_the_case_above(parse):
+    log = parse(record("a", "M: 1", 2) + "Forward Execution Time (us) : 999\n# Benchmarking PyTorch: crashed\n")
+    assert [found.samples for found in log.runs[0].measurements] == [[2e-6]]
+    assert log.skipped == [
+        "line 7: a time with no '# Name:' or '# Input:' line above it",
+        "line 8: a benchmark that printed no time",
+    ]
+
+
+def test_times_without_names_are_refused(parse):
+    with pytest.raises(OpwatchError, match="no '# Name:'"):
+        parse("Forward Execution Time (us) : 1.0\nForward Execution Time (us) : 2.0\n")
+
+
+def test_a_cat_of_equal_inputs_is_spelt_as_the_cat_suite_spells_it(parse):
+    [found] = parse(record("cat_x", "sizes: (32, 32), N: 2, dim: 1", 1, op="cat")).runs[0].measurements
+    assert found.case.params == {"inputs": 2, "shape": (32, 32), "dim": 1}

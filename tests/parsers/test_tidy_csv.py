@@ -1,0 +1,57 @@
+import pytest
+
+from opwatch import OpwatchError
+
+
+def test_equal_rows_are_samples_and_the_run_columns_make_runs(parse):
+    first, second = parse(
+        "run,time,machine,branch,commit,name,device,dtype,impl,seconds\n"
+        "a,2026-03-04T10:00:00+02:00,box,main,abc,gemm/M:1/N:2/K:3,CUDA:0,fp32,mine,0.25\n"
+        "b,2026-03-05,box,main,def,other,,,,1e-3\n"
+        "a,2026-03-04T10:00:00+02:00,box,main,abc,gemm/M:1/N:2/K:3,CUDA:0,fp32,mine,0.5\n"
+    ).runs
+    assert (first.label, first.machine, first.branch, first.commit, first.time.hour) == ("a", "box", "main", "abc", 8)
+    [found] = first.measurements
+    assert (found.samples, found.device, found.impl, found.case.dtype) == ([0.25, 0.5], "cuda", "mine", "float32")
+    assert (found.case.op, found.case.params) == ("gemm", {"M": 1, "N": 2, "K": 3})
+    assert (second.measurements[0].device, second.assumed) == (None, {"time zone": "UTC"})
+
+
+def test_other_columns_are_parameters_but_an_index_is_not(parse):
+    [run] = parse(",name,M,seconds\n0,mm,8,1\n1,mm,8,2\n2,mm,16,3").runs
+    assert [(m.case.params, m.samples) for m in run.measurements] == [({"M": 8}, [1, 2]), ({"M": 16}, [3])]
+
+
+def test_a_spreadsheet_s_csv_has_a_title_semicolons_and_decimal_commas(parse):
+    [found] = parse("Timings;\n\nName;Seconds\n;\na;1,250\n").runs[0].measurements
+    assert found.samples == [1.25]
+
+
+def test_names_that_normalise_alike_never_merge(parse):
+    first, second = parse("name,seconds\nmm/n:1024,1\nmm/n:1k,2").runs[0].measurements
+    assert first.case.id != second.case.id
+
+
+def test_empty_and_zero_times_are_skipped_aloud(parse):
+    log = parse("name,seconds\na,1\nb,\nc,0")
+    assert [m.name for m in log.runs[0].measurements] == ["a"]
+    assert log.skipped == ["line 3: no value under seconds", "1 times that are zero, not finite or beyond belief"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name,seconds\na,1\nb,3 ms", "line 3 has '3 ms' under seconds"),
+        ("name,seconds\na,-1", "line 2 has '-1' under seconds"),
+        ('name,seconds\na,"1,250"', "line 2 has '1,250' under seconds"),
+        ("name,seconds\nf(1,2),3", "line 2 has 3 cells"),
+        ("name,seconds\n,3", "line 2 has no name"),
+        ("name,seconds,time\na,1,03/04/2026", "is not a date"),
+        ("name,seconds,seconds\na,1,2", "'seconds' twice"),
+        ("name,seconds\n", "holds no times"),
+        ("name,time_ms\na,1", "no column seconds"),
+    ],
+)
+def test_what_could_be_misread_is_refused(parse, text, message):
+    with pytest.raises(OpwatchError, match=message):
+        parse(text)

@@ -1,0 +1,130 @@
+import subprocess
+import sys
+import zlib
+
+import duckdb
+import pytest
+
+import opwatch
+from opwatch import OpwatchError
+from opwatch.store import connection, queries, schema, writes
+
+LOG = "name,seconds\nmm/n:8/shape:2x3,1\nmm/n:8/shape:2x3,2\nmm/n:8/shape:2x3,6\n"
+
+
+def test_a_store_that_does_not_exist_reads_as_empty_and_is_not_made(store):
+    assert store.runs().empty
+    assert {"run", "label", "name", "seconds", "samples"} <= set(store.measurements().columns)
+    assert not store.path.exists()
+
+
+def test_a_measurement_comes_back_with_its_types(store, load):
+    load(LOG, machine="box", label="it's; DROP TABLE runs")
+    [row] = store.measurements().to_dict("records")
+    assert (row["seconds"], row["samples"], row["params"]) == (2, [1, 2, 6], {"n": 8, "shape": (2, 3)})
+    assert (row["label"], row["machine"], row["device"]) == ("it's; DROP TABLE runs", "box", None)
+
+
+def test_runs_come_oldest_first(store, load):
+    load("run,time,name,seconds\nlate,2026-02-01,a,1\nearly,2026-01-01,a,1\nalso early,2026-01-01,a,1")
+    assert list(store.runs()["label"]) == ["early", "also early", "late"]
+
+
+def test_the_same_source_and_options_are_stored_once(store, load):
+    assert load(LOG).stored
+    revision = queries.revision(store.path)
+    assert not load(LOG, "renamed.txt").stored
+    assert queries.revision(store.path) == revision
+    assert load(LOG, label="again").stored
+    assert len(store.runs()) == 2
+    assert queries.revision(store.path) != revision
+
+
+def test_the_source_s_bytes_are_kept(store, load):
+    load(LOG)
+    with duckdb.connect(store.path) as database:
+        assert zlib.decompress(database.sql("SELECT content FROM sources").fetchall()[0][0]).decode() == LOG
+
+
+def test_one_bad_file_stores_none(store, tmp_path):
+    (tmp_path / "good.csv").write_text(LOG)
+    with pytest.raises(OpwatchError, match=r"(?s)missing.csv: No such file.*Nothing was stored"):
+        opwatch.import_logs(store, [tmp_path / "good.csv", tmp_path / "missing.csv"])
+    assert not store.path.exists()
+
+
+def test_an_import_that_fails_part_way_leaves_nothing(store, load, tmp_path, monkeypatch):
+    load(LOG)
+    insert, inserted = writes._insert, []
+
+    def fail_after_the_second(*arguments):
+        inserted.append(insert(*arguments))
+        if len(inserted) == 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(writes, "_insert", fail_after_the_second)
+    for name in "ab":
+        (tmp_path / name).write_text(f"name,seconds\n{name},1")
+    with pytest.raises(KeyboardInterrupt):
+        opwatch.import_logs(store, [tmp_path / "a", tmp_path / "b"])
+    assert (len(store.runs()), len(store.measurements())) == (1, 1)
+
+
+def test_a_newer_store_is_refused_unharmed(store, load):
+    load(LOG)
+    with duckdb.connect(store.path) as database:
+        database.execute("UPDATE opwatch SET version = 99")
+    before = store.path.read_bytes()
+    for use in (store.runs, lambda: load("name,seconds\nb,1")):
+        with pytest.raises(OpwatchError, match=r"newer opwatch.*Upgrade"):
+            use()
+    assert store.path.read_bytes() == before
+
+
+def test_an_older_store_is_migrated_wholly_or_not_at_all(store, load, monkeypatch):
+    load(LOG)
+    released = schema.MIGRATIONS
+    monkeypatch.setattr(schema, "MIGRATIONS", [*released, "CREATE TABLE later (x INTEGER)", "not SQL"])
+    with pytest.raises(duckdb.ParserException):
+        store.runs()
+    monkeypatch.setattr(schema, "MIGRATIONS", [*released, "CREATE TABLE later (x INTEGER)"])
+    assert len(store.measurements()) == 1
+    with duckdb.connect(store.path) as database:
+        assert schema.version(database) == len(released) + 1
+        assert database.sql("FROM later").fetchall() == []
+
+
+@pytest.mark.parametrize("kind", ["text", "another database"])
+def test_a_file_that_is_no_store_is_refused_unharmed(store, load, kind):
+    if kind == "text":
+        store.path.write_text(LOG)
+    else:
+        with duckdb.connect(store.path) as database:
+            database.execute("CREATE TABLE mine (x INTEGER)")
+    before = store.path.read_bytes()
+    with pytest.raises(OpwatchError, match="not an opwatch store"):
+        load(LOG)
+    assert store.path.read_bytes() == before
+
+
+def test_importers_and_a_reader_work_at_once(store, command, tmp_path):
+    for number in range(4):
+        (tmp_path / f"{number}.csv").write_text(f"name,seconds\na,{number + 1}\nb,1")
+    importers = [command("import", f"{number}.csv", start_only=True) for number in range(4)]
+    while any(importer.poll() is None for importer in importers):
+        assert len(store.measurements()) % 2 == 0  # whole runs only
+    assert [(importer.communicate()[1], importer.returncode) for importer in importers] == [("", 0)] * 4
+    assert sorted(store.runs()["label"]) == ["0", "1", "2", "3"]
+
+
+def test_a_store_held_open_elsewhere_names_the_holder(store, load, monkeypatch):
+    load(LOG)
+    monkeypatch.setattr(connection, "LOCK_WAIT_SECONDS", 0.2)
+    script = "import duckdb, sys; held = duckdb.connect(sys.argv[1]); print(flush=True); sys.stdin.read()"
+    with subprocess.Popen(
+        [sys.executable, "-c", script, store.path], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as holder:
+        holder.stdout.readline()
+        with pytest.raises(OpwatchError, match=f"held open by another program .PID {holder.pid}"):
+            store.runs()
+    assert len(store.runs()) == 1

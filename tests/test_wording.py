@@ -1,0 +1,29 @@
+import pytest
+
+from opwatch import wording
+
+
+@pytest.mark.parametrize(
+    ("seconds", "text"),
+    [
+        (6.789e-6, "6.79 µs"),
+        (1.2e-3, "1.20 ms"),
+        (9.997e-4, "1.00 ms"),
+        (4.2e-10, "0.420 ns"),
+        (1e-7, "100 ns"),
+        (1234, "1230 s"),
+    ],
+)
+def test_times_have_three_digits_and_a_unit(seconds, text):
+    assert wording.seconds(seconds) == text
+
+
+def test_shapes_sort_as_numbers():
+    assert sorted(["K=128", "K=64", "K=1024"], key=wording.natural_order) == ["K=64", "K=128", "K=1024"]
+
+
+def test_titles_gain_only_what_tells_them_apart():
+    case = {"op": "mm", "direction": "forward", "dtype": None, "device": "cpu", "impl": "a"}
+    rows = [case | {"settings": {"threads": threads}} for threads in (1, 4)]
+    assert wording.distinct_titles(rows) == ["mm · threads=1", "mm · threads=4"]
+    assert wording.distinct_titles(rows[:1]) == ["mm"]
