@@ -14,7 +14,7 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         serving.dashboard([sys.executable, "-m", "opwatch", "serve"], Path(folder), Path("data/opwatch.duckdb")) as url,
-        serving.browser_page(1440, 940) as page,
+        serving.browser_page(1440, 1080) as page,
     ):
         for name, path in PAGES.items():
             page.goto(f"{url}/{path}")

@@ -27,8 +27,8 @@ NEED_NO_TIMES = ("Runs", "Import")
 STYLE = """<style>
 [data-testid="stElementToolbarButton"]:has(button[aria-label^="Download as CSV"]) { display: none; }
 [data-testid="stMainBlockContainer"] { padding: 4.5rem 2.5rem 3rem; }
-h2 { font-size: 1.7rem !important; padding: 0 !important; }
-h3 { font-size: 1.3rem !important; padding-bottom: 0 !important; }
+h2 { font-size: 1.7rem !important; padding: 0 0 0.7rem !important; }
+h3 { font-size: 1.3rem !important; padding-bottom: 0.7rem !important; }
 </style>"""
 
 
@@ -69,9 +69,11 @@ def _page(title: str) -> None:
 
 
 def _latest_runs(shown: view.View, path: Path) -> None:
+    if path.is_relative_to(Path.cwd()):
+        path = path.relative_to(Path.cwd())
     with st.sidebar:
         if shown.origins:
-            st.caption(markup.for_markdown(f"Your store, {path}, has no runs yet."))
+            st.caption(markup.for_markdown(f"Your store has no runs yet: {path}"))
             return
         latest = shown.runs.sort_values("imported", kind="stable")["run"].iloc[: -RUNS_LISTED - 1 : -1]
         st.caption(markup.for_markdown(f"{wording.count(len(shown.runs), 'run')} in {path}. Added last:"))

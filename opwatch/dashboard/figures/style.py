@@ -59,7 +59,7 @@ def row_axis(names: Sequence[str]) -> dict[str, object]:
     """Rows 0, 1, ... from the top. Numbered, so that two names shortened alike stay two rows."""
     return {
         "tickvals": list(range(len(names))),
-        "ticktext": [for_plotly(name, 76) for name in names],
+        "ticktext": [for_plotly(name, 96) for name in names],
         "range": [len(names) - 0.4, -0.6],
         "zeroline": False,
         "automargin": True,
