@@ -95,6 +95,8 @@ class Blocks:
         for (earlier, first), (later, second) in itertools.pairwise(zip(runs, groups, strict=True)):
             if first[0].side != "new" and second[0].side != "base" and (first[0].side or second[0].side):
                 _keep_in_order(earlier, later)
+                if len(second[0].captions) == 1:  # "Pixel 4 / Before / ... / After": the title covers both
+                    later.heading = " ".join([*first[0].captions[-2:-1], *second[0].captions])
         return Log(
             runs, skipped=describe_lines(self._unread, "looks like a result, but is cut short or in another layout")
         )

@@ -7,7 +7,7 @@ from pathlib import Path
 from scripts import serving
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGES = {"regressions": "regressions", "speedup": "speedup", "latency": "?op=embedding"}
+PAGES = {"regressions": "regressions", "speedup": "speedup", "latency": "latency?op=embedding"}
 
 
 def main() -> None:

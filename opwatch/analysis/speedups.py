@@ -17,6 +17,7 @@ from parsers.errors import OpwatchError
 Names = str | Sequence[str] | None
 Pair = tuple[Timing, Timing]
 
+ONLY_SHAPES = "These measurements differ only in their parameters. Add a second run, device or implementation."
 CONVENTIONAL_BASELINES = ("cpu", "ROCm", "PyTorch", "float32", "eager", "True")
 
 
@@ -80,7 +81,8 @@ def measure(timings: list[Timing], axis: str | None, baseline: str | None) -> Sp
     if chosen is None:
         raise OpwatchError(f"No measurement has the {axis} {baseline!r}. Choose --baseline from: {', '.join(choices)}.")
     pairs: list[Pair] = []
-    warnings: list[str] = []
+    only_shapes = any(offered[0] in timing.params for timing in timings)
+    warnings = [ONLY_SHAPES] if only_shapes else []
     found = list(_pairings(timings, axis, chosen))
     # Two runs differ in much besides the axis, so they are crossed only when no run has both sides.
     for matched in [matched for matched in found if _inside_one_run(matched)] or found:

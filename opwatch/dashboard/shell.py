@@ -27,8 +27,8 @@ NEED_NO_TIMES = ("Runs", "Import")
 STYLE = """<style>
 [data-testid="stElementToolbarButton"]:has(button[aria-label^="Download as CSV"]) { display: none; }
 [data-testid="stMainBlockContainer"] { padding: 4.5rem 2.5rem 3rem; }
-h2 { font-size: 1.7rem !important; padding: 0 0 0.7rem !important; }
-h3 { font-size: 1.3rem !important; padding-bottom: 0.7rem !important; }
+[data-testid="stMain"] h2 { font-size: 1.7rem !important; padding: 0 0 0.7rem !important; }
+[data-testid="stMain"] h3 { font-size: 1.3rem !important; padding-bottom: 0.7rem !important; }
 </style>"""
 
 
@@ -37,10 +37,17 @@ def main() -> None:
     st.logo(str(Path(__file__).parent / "logo.svg"), size="large")
     st.html(STYLE)
     pages = {
-        title: st.Page(functools.partial(_page, title), title=title, icon=f":material/{icon}:", url_path=title.lower())
+        title: st.Page(
+            functools.partial(_page, title),
+            title=title,
+            icon=f":material/{icon}:",
+            url_path="home" if title == "Latency" else title.lower(),
+        )
         for title, (_, icon) in PAGES.items()
     }
-    page = st.navigation(list(pages.values()), position="top")
+    # The first page answers at / alone, whatever its path. This twin gives it an address of its own too.
+    twin = st.Page(functools.partial(_page, "Latency"), title="Latency", url_path="latency", visibility="hidden")
+    page = st.navigation([*pages.values(), twin], position="top")
     if case_id := st.session_state.pop(parts.OPEN_CASE, None):
         st.switch_page(pages["History"], query_params={"case": case_id})
     st.set_page_config(page_title=f"{page.title} · opwatch")

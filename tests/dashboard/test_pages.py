@@ -118,3 +118,14 @@ def test_a_store_that_cannot_be_read_gets_a_message(open_page, store):
 def test_a_download_holds_no_formula():
     table = pd.DataFrame({"case": ["=1+1", "mm"], "ratio": [-1.5, 2]})
     assert markup.for_spreadsheet(table).splitlines() == ["case,ratio", "'=1+1,-1.5", "mm,2.0"]
+
+
+def test_a_heatmap_of_many_sizes_groups_them_in_ranges(open_page, load_times):
+    load_times(
+        "run", {f"mm/K:{k}/{device}": t for k in range(4, 32) for device, t in (("cpu", k // 16 * 3 + 1), ("cuda", 1))}
+    )
+    app = open_page("Speedup")
+    drawn = figure(app)
+    assert drawn["layout"]["yaxis"]["ticktext"] == ["K=4–7", "K=8–15", "K=16–31"]
+    assert drawn["data"][0]["text"] == [["1.00×"], ["1.00×"], ["4.00×"]]
+    assert "geometric mean of its cases" in app.caption[0].value

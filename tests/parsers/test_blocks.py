@@ -46,3 +46,8 @@ def test_a_row_that_was_cut_short_is_reported(parse):
     assert parse(f"{row('a', 1)}BM_b 12").skipped == [
         "line 2: looks like a result, but is cut short or in another layout"
     ]
+
+
+def test_a_title_above_a_pair_of_blocks_names_both(parse):
+    text = "".join(f"{phone}\nWas\n{row('a', 1)}\nNow\n{row('a', 2)}\n" for phone in ("A57", "A72"))
+    assert [run.label for run in parse(text).runs] == ["log/A57 Was", "log/A57 Now", "log/A72 Was", "log/A72 Now"]

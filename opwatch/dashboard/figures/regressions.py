@@ -1,5 +1,6 @@
 """Figures of a comparison's cases."""
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,7 +24,8 @@ def intervals(cases: pd.DataFrame) -> go.Figure:
     figure.add_scatter(x=[1, 1], y=[-1, len(cases)], **_UNCHANGED)
     figure.update_xaxes(style.log_axis(RATIO_TITLE, [1, *cases["low"], *cases["high"]], _tick), side="top")
     figure.update_layout(legend={"y": 0, "yanchor": "top"})
-    figure.update_yaxes(style.row_axis(list(cases["shown_as"])))
+    shared, rest = _without_shared_start(list(cases["shown_as"]))
+    figure.update_yaxes(style.row_axis(rest), title=for_plotly(shared, 50))
     return figure
 
 
@@ -57,6 +59,12 @@ def _traces(cases: pd.DataFrame, size: int) -> Iterator[tuple[dict[str, Any], pd
             "hoverinfo": "text",
         }
         yield trace, group
+
+
+def _without_shared_start(titles: list[str]) -> tuple[str, list[str]]:
+    """The op that a tall chart's rows all begin with is said once, which leaves room for the intervals."""
+    shared = os.path.commonprefix(titles).rpartition(" ")[0] if len(titles) > 5 else ""
+    return shared, [title.removeprefix(shared).strip() for title in titles]
 
 
 def _hover(case: dict[Any, Any]) -> str:

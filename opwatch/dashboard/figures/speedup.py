@@ -15,6 +15,7 @@ from opwatch.dashboard.markup import for_plotly
 MOST_ROWS, MOST_COLUMNS = 40, 16
 MOST_FIELDS_SEARCHED = 10
 SCALE = [[0, "#F0833A"], [0.5, "#F2F2F2"], [1, "#4FA8DE"]]  # light enough for black text throughout
+SATURATED_FROM = 0.9  # so that one extreme cell does not bleach the rest
 LEAST_REACH = math.log2(1.5)  # or a few percent of noise would fill the whole scale
 
 
@@ -32,7 +33,7 @@ def heatmap(
         [_hover(row, column, means.at[row, column], counts.at[row, column]) for column in column_names]
         for row in row_names
     ]
-    reach = max(LEAST_REACH, float(np.nanmax(np.abs(means.to_numpy()))))
+    reach = max(LEAST_REACH, float(np.nanquantile(np.abs(means.to_numpy()), SATURATED_FROM)))
     ticks = [reach * step / 2 for step in range(-2, 3)]
     figure = style.new_figure(min(1100, 190 + 30 * len(row_names)))
     figure.add_heatmap(
@@ -63,6 +64,18 @@ def heatmap(
     return figure
 
 
+def in_ranges(cells: pd.DataFrame) -> pd.DataFrame:
+    """A size with too many values for an axis, as GEMM's have, is grouped between powers of two."""
+
+    def ranged(sizes: "pd.Series[str]") -> "pd.Series[str]":
+        if sizes.nunique() <= MOST_COLUMNS or not sizes.str.fullmatch(r"[1-9][0-9]*|").all():
+            return sizes
+        lows = [1 << int(size).bit_length() - 1 if size else 0 for size in sizes]
+        return pd.Series([f"{low}–{2 * low - 1}" if low > 1 else "1" * low for low in lows], index=sizes.index)
+
+    return pd.DataFrame({field: ranged(cells[field]) for field in cells.columns}, index=cells.index)
+
+
 def layout(cells: pd.DataFrame) -> tuple[list[str], list[str]]:
     """Splits the fields between rows and columns so that each case has a cell of its own, and few are empty.
 
@@ -82,7 +95,7 @@ def layout(cells: pd.DataFrame) -> tuple[list[str], list[str]]:
         _, _, rows, columns = min(fitting, key=lambda split: (split[0] * split[1], split[0] + 1.5 * split[1]))
         return rows, columns
     by_variety = sorted(fields, key=lambda field: -cells[field].nunique())
-    return [by_variety[1]], [by_variety[0]]
+    return [by_variety[0]], [by_variety[1]]
 
 
 def _keys(cells: pd.DataFrame, fields: Sequence[str]) -> list[str]:

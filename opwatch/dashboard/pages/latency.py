@@ -121,11 +121,11 @@ def _table(view: View, timings: list[Timing]) -> None:
     ordered = sorted(timings, key=lambda timing: wording.natural_order(timing.title))
     rows = pd.DataFrame(
         {
+            "median": timing.seconds,
             "case": timing.title,
             "device": timing.device,
             "implementation": timing.impl,
             "run": view.run_names[timing.run],
-            "median": timing.seconds,
             "fastest": timing.samples.min(),
             "samples": len(timing.samples),
         }

@@ -79,7 +79,7 @@ def _figures(paired: pd.DataFrame) -> None:
 
 def _table(cases: pd.DataFrame) -> None:
     names = {"shown_as": "case", "base_seconds": "base", "new_seconds": "new"}
-    columns = ["verdict", "shown_as", "base_seconds", "new_seconds", "ratio", "low", "high", "detectable", "reason"]
+    columns = ["verdict", "ratio", "low", "high", "shown_as", "base_seconds", "new_seconds", "detectable", "reason"]
     parts.table(
         cases[columns].rename(columns=names),
         "regressions",

@@ -28,7 +28,7 @@ def show(view: View) -> None:
         return
     left, middle, right = st.columns(3)
     with left:
-        axis = controls.one_of("Axis", "axis", axes, show=lambda name: controls.AXIS_NAMES.get(name, name).lower())
+        axis = controls.one_of("Axis", "axis", axes, show=lambda name: "implementation" if name == "impl" else name)
     name = view.run_names.__getitem__ if axis == "run" else str
     with middle:
         baseline = controls.one_of("Baseline", "baseline", speedups.baselines(timings, axis), show=name)
@@ -39,7 +39,8 @@ def show(view: View) -> None:
     with right:
         candidate = controls.one_of("Against", "against", candidates, show=name)
     result = speedups.measure(keep(timings, {axis: [baseline, candidate]}), axis, baseline)
-    st.subheader(markup.for_markdown(speedups.headline(result.cases, name(candidate), name(baseline))), anchor=False)
+    sides = [name(side) if axis in controls.AXIS_NAMES else f"{axis}={side}" for side in (candidate, baseline)]
+    st.subheader(markup.for_markdown(speedups.headline(result.cases, *sides)), anchor=False)
     parts.warnings(result.warnings)
     _heatmap(result)
     used = list(dict.fromkeys([*result.cases["base_run"], *result.cases["new_run"]]))
@@ -71,6 +72,7 @@ def _heatmap(result: speedups.Speedup) -> None:
     cells = (
         fields.loc[:, fields.nunique() > 1] if len(fields) > 1 else fields.drop(columns=result.axis, errors="ignore")
     )
+    cells = figures.in_ranges(cells)
     rows, columns = figures.layout(cells)
     with st.sidebar:
         chosen_rows = controls.any_of("Heatmap rows", "rows", list(cells.columns), ", ".join(rows))
@@ -78,10 +80,10 @@ def _heatmap(result: speedups.Speedup) -> None:
     rows = chosen_rows or [field for field in rows if field not in chosen_columns]
     columns = chosen_columns or [field for field in columns if field not in chosen_rows]
     parts.chart(figures.heatmap(cells, result.cases["speedup"], rows, columns), "speedup")
-    if hidden := [field for field in cells.columns if field not in (*rows, *columns)]:
-        st.caption(
-            markup.for_markdown(f"A cell is the geometric mean over {', '.join(hidden)}. The table has each case.")
-        )
+    hidden = [field for field in cells.columns if field not in (*rows, *columns)]
+    if hidden or cells.duplicated().any():
+        over = f", over every {', '.join(hidden)}" if hidden else ""
+        st.caption(markup.for_markdown(f"A cell is the geometric mean of its cases{over}. The table has each case."))
 
 
 def _fields(case: dict[Any, Any]) -> dict[str, str]:
@@ -106,5 +108,5 @@ def _tables(result: speedups.Speedup) -> None:
     parts.table(summary.dropna(axis=1, how="all"), "speedup-summary", ratios=list(means.values()))
     cases = result.cases.sort_values("speedup")
     times = {"base_seconds": "baseline time", "new_seconds": "time"}
-    rows = cases[["case", "device", "impl", *times, "speedup"]].rename(columns=times).dropna(axis=1, how="all")
+    rows = cases[["speedup", *times, "case", "device", "impl"]].rename(columns=times).dropna(axis=1, how="all")
     parts.table(rows, "speedup", times=list(times.values()), ratios=["speedup"], case_ids=list(cases["case_id"]))
