@@ -10,6 +10,8 @@ GROUPED_WITH_POINTS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
 
 def cells(line: str, delimiter: str) -> list[str]:
     """`delimiter` is one character, or " " for columns lined up with spaces."""
+    if len(line) > csv.field_size_limit():  # minified JSON, say, and no table's row
+        return [line]
     if delimiter == " ":
         return re.split(r"\s{2,}", line.strip())
     if delimiter == "|":

@@ -60,6 +60,7 @@ def test_a_log_reads_the_same_however_it_was_saved(parse, name, form):
         (bytes(512), "is binary"),
         (gzip.compress(b"name,seconds\na,1"), "gzip archive"),
         ("Dear team, the build took 5 s today.", "no format"),
+        ("name seconds rocm miopen" + "x" * 200_000, "no format|run together"),
         ('{"benchmarks": 3, "context": {}}', "no format"),
         ('{"context": {}, "benchmarks": [3]}', "not well-formed Google Benchmark JSON"),
         (

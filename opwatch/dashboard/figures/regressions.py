@@ -1,6 +1,6 @@
 """Figures of a comparison's cases."""
 
-import os
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -63,7 +63,9 @@ def _traces(cases: pd.DataFrame, size: int) -> Iterator[tuple[dict[str, Any], pd
 
 def _without_shared_start(titles: list[str]) -> tuple[str, list[str]]:
     """The op that a tall chart's rows all begin with is said once, which leaves room for the intervals."""
-    shared = os.path.commonprefix(titles).rpartition(" ")[0] if len(titles) > 5 else ""
+    columns = zip(*(title.split(" ")[:-1] for title in titles), strict=False)
+    words = [column[0] for column in itertools.takewhile(lambda column: len(set(column)) == 1, columns)]
+    shared = " ".join(words) if len(titles) > 5 else ""
     return shared, [title.removeprefix(shared).strip() for title in titles]
 
 
