@@ -14,37 +14,47 @@ from parsers import units
 from parsers.records import Log, Measurement, Run
 from parsers.text import describe_lines
 
-BASE_WORDS = re.compile(r"\b(before|old|was|base|baseline|master|main|trunk|original|unpatched)\b", re.IGNORECASE)
-NEW_WORDS = re.compile(r"\b(after|new|now|pr|patch|patched|this (change|commit|diff))\b", re.IGNORECASE)
-NEGATION = re.compile(r"\b(before|without|w/o)\b", re.IGNORECASE)
+BASE_WORDS = {"before", "old", "was", "base", "baseline", "master", "main", "trunk", "original", "unpatched"}
+NEW_WORDS = {"after", "new", "now", "pr", "patch", "patched", "change", "commit", "diff"}
+HEADING = re.compile(r"[#*=].*|.*:|(before|after|with|without|w/o)\b.*|\S+( \S+)?", re.IGNORECASE)
+MARKER = re.compile(r"\[?(before|after|old|new|was|now|base|PR)\]?:? (.*)", re.IGNORECASE)
 NOT_A_CAPTION = re.compile(r"warning|error|\.(py|cc|cpp|h)\b|^[IWE]\d{4} |^\$ |--\w", re.IGNORECASE)
-LOOKS_TIMED = re.compile(rf"\d ?{units.UNIT}\s.*\d|^BM_\S+\s+\d|Execution Time.*:|^CatArray")
+LOOKS_TIMED = re.compile(rf"\d ?{units.UNIT}\s.*\d|^(BM_|\S+/)\S+\s+\d|Execution Time.*:|^CatArray")
 LONGEST_CAPTION = 60
 
 
 @dataclass
 class _Block:
     captions: list[str]
+    side: str | None
     after_header: bool
     time: datetime | None
     environment: dict[str, Any]
     measurements: list[Measurement] = field(default_factory=list)
 
     @property
-    def side(self) -> str | None:
-        return next(filter(None, map(side_of, reversed(self.captions))), None)
-
-    @property
     def keys(self) -> set[object]:
         return {(measurement.name, measurement.series) for measurement in self.measurements}
 
 
-def side_of(caption: str) -> str | None:
-    """ "base" or "new", where the caption says which."""
-    if NEGATION.search(caption) and not re.search(r"\bafter\b", caption, re.IGNORECASE):
+def side_of(line: str) -> str | None:
+    """The side, base or new, that a heading names. A sentence that only holds such a word names none."""
+    plain = " ".join(re.sub(r"\([^()]*\)", " ", line).split()).replace(" :", ":") or line
+    if not HEADING.fullmatch(plain):
+        return None
+    words = [word.strip("#*_-=:>[]().,") for word in plain.lower().split()]
+    base, new = BASE_WORDS.intersection(words), NEW_WORDS.intersection(words)
+    if new and "after" not in new and {"before", "without", "w/o"}.intersection(words):
         return "base"  # "before this PR"
-    base, new = BASE_WORDS.search(caption), NEW_WORDS.search(caption)
+    if new <= {"change", "commit", "diff"} and "this" not in words:
+        new = set()
     return None if bool(base) == bool(new) else "base" if base else "new"
+
+
+def split_marker(line: str) -> tuple[str | None, str]:
+    """The "OLD" or "After:" that begins a line, and the rest."""
+    marked = MARKER.fullmatch(line)
+    return (marked[1], marked[2]) if marked and not marked[2][:1].isdigit() else (None, line)
 
 
 class Blocks:
@@ -55,6 +65,7 @@ class Blocks:
         self.time: datetime | None = None
         self._blocks: list[_Block] = []
         self._captions: list[str] = []
+        self._side: str | None = None
         self._open = False
         self._after_header = False
         self._unread: list[int] = []
@@ -66,19 +77,26 @@ class Blocks:
     def text(self, number: int, line: str) -> None:
         """A line between results that the format does not know."""
         self._open = False
-        caption = line.strip("#*_-=/:> \t")
         if LOOKS_TIMED.search(line.strip()):
             self._unread.append(number)
-        elif re.search(r"[^\W\d]", caption) and len(caption) <= LONGEST_CAPTION and not NOT_A_CAPTION.search(line):
+        else:
+            self.caption(line)
+
+    def caption(self, line: str) -> None:
+        """A line that may head the next block."""
+        caption = line.strip("#*_-=/:> \t")
+        if re.search(r"[^\W\d]", caption) and len(caption) <= LONGEST_CAPTION and not NOT_A_CAPTION.search(line):
             self._captions.append(caption)
+            self._side = side_of(line.strip()) or self._side
 
     def add(self, measurement: Measurement, prefix: str | None = None) -> None:
         """`prefix` is a heading on the result's own line, as in "OLD ..."."""
         if prefix:
-            self._open, self._captions = False, [prefix]
+            self._open, self._captions, self._side = False, [prefix], side_of(prefix)
         if not self._open:
-            self._blocks.append(_Block(self._captions, self._after_header, self.time, dict(self.environment)))
-            self._open, self._captions, self._after_header = not prefix, [], False
+            block = _Block(self._captions, self._side, self._after_header, self.time, dict(self.environment))
+            self._blocks.append(block)
+            self._open, self._captions, self._side, self._after_header = not prefix, [], None, False
         self._blocks[-1].measurements.append(measurement)
 
     def log(self) -> Log:

@@ -10,7 +10,7 @@ from parsers import units, values
 from parsers.records import Log, Measurement, Options, Run
 
 
-def finish(log: Log, options: Options, stem: str, saved: datetime) -> Log:
+def finish(log: Log, options: Options, stem: str, saved: datetime) -> None:
     """`stem` and `saved` are the file's name and time, for the runs that state none."""
     unusable = 0
     for run in log.runs:
@@ -26,7 +26,6 @@ def finish(log: Log, options: Options, stem: str, saved: datetime) -> Log:
     log.runs = [run for run in log.runs if run.measurements]
     _label(log.runs, options.label, stem)
     _date(log.runs, saved)
-    return log
 
 
 def _drop_unusable_numbers(measurement: Measurement) -> int:

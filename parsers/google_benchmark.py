@@ -2,12 +2,15 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 
 from parsers import naming, units
 from parsers.blocks import Blocks
 from parsers.records import Log, Measurement
 
 AGGREGATE = re.compile(r"(.+)_(mean|median|stddev|cv|min|max|BigO|RMS)")
+ENDS_IN_ARGUMENT = re.compile(r"[/:](?:-?\d+[kMG]?|real_time|manual_time|process_time)$")
+ABBREVIATED = re.compile(r"(?<=[/:])(\d{1,9})([kMG])(?=/|$)")  # old versions print 4096 as 4k
 STANDS_IN = ("median", "mean")  # in order of preference, for a case that has no repetition rows
 CONTEXT = re.compile(r"Running |Run on |CPU Caches:|CPU: |L\d (Data|Instruction|Unified) |Load Average:|WARNING\*\*\*")
 RULE = re.compile(r"-{5,}")
@@ -34,19 +37,19 @@ def read_context(line: str, blocks: Blocks) -> bool:
 
 def timed(name: str, number: str, unit: str) -> Measurement:
     """A row that holds a time, or an aggregate of times: `fold_aggregates` tells them apart."""
-    measurement = naming.from_name(name)
+    measurement = _named(name)
     measurement.samples = [units.seconds(number, unit)]
     measurement.resolution = units.resolution(number, unit)
     return measurement
 
 
 def failed(name: str, reason: str) -> Measurement:
-    measurement = naming.from_name(name)
+    measurement = _named(name)
     measurement.failure = reason
     return measurement
 
 
-def fold_aggregates(log: Log) -> Log:
+def fold_aggregates(log: Log, known_plain: Collection[str] = ()) -> Log:
     """Drop the rows that summarise repetitions. A case with nothing else keeps its median or mean."""
     dropped = stood_in = 0
     for run in log.runs:
@@ -58,10 +61,18 @@ def fold_aggregates(log: Log) -> Log:
         kept = []
         for row in run.measurements:
             match = AGGREGATE.fullmatch(row.name)
-            if not match or not _summarises(match[1], match[2], aggregates[match[1]]):
+            stem = row.name.rpartition("_")[0]
+            if (
+                not match
+                and row.name not in aggregates
+                and "stddev" in aggregates.get(stem, ())
+                and ENDS_IN_ARGUMENT.search(stem)
+            ):
+                dropped += 1  # a statistic of the user's own, such as _iqr
+            elif row.name in known_plain or not match or not _summarises(match[1], match[2], aggregates[match[1]]):
                 kept.append(row)
             elif match[1] not in plain and match[2] == next((k for k in STANDS_IN if k in aggregates[match[1]]), None):
-                case = naming.from_name(match[1])
+                case = _named(match[1])
                 case.samples, case.resolution, case.metrics = row.samples, row.resolution, row.metrics
                 case.assumed |= {key: value for key, value in row.assumed.items() if key == "unit"}
                 kept.append(case)
@@ -78,5 +89,12 @@ def fold_aggregates(log: Log) -> Log:
 
 def _summarises(stem: str, kind: str, kinds: set[str]) -> bool:
     """`BM_reduce_mean` and `BM_reduce_max` are benchmarks, unless a `BM_reduce_stddev` gives them away."""
-    ends_in_argument = re.search(r"/(?:[^/]*\d[kMG]?|real_time|manual_time|process_time)$", stem)
-    return bool(ends_in_argument) or {"mean", "stddev"} <= kinds or kind in ("BigO", "RMS")
+    return bool(ENDS_IN_ARGUMENT.search(stem)) or {"mean", "stddev"} <= kinds or kind in ("BigO", "RMS")
+
+
+def _named(name: str) -> Measurement:
+    measurement = naming.from_name(
+        ABBREVIATED.sub(lambda size: str(int(size[1]) * 1024 ** " kMG".index(size[2])), name)
+    )
+    measurement.name = name
+    return measurement

@@ -10,7 +10,6 @@ from parsers.records import Case, Measurement, Value
 # How a Google Benchmark was run, which says nothing of what it ran.
 RUN_OPTION = re.compile(r"real_time|process_time|manual_time|(min_time|min_warmup_time|iterations|repeats):.*")
 KEYED = re.compile(r"([^:=]+)(?::(?!:)|=)(.+)")
-ABBREVIATED = re.compile(r"(\d{1,9})([kMG])")  # old versions print 4096 as 4k
 GEMM_KERNEL = re.compile(r"(?<![a-z])(?:[shd]?gemm|ruy)(?![a-z])", re.IGNORECASE)
 XNNPACK_TYPES = re.compile(r"((?:p?f32|p?f16|bf16|q[sudp]8)(?:_[a-z0-9]+){0,2}?)_gemm")
 TF_SLICE = re.compile(r"BM_Slice(Float|BFloat16)")
@@ -54,6 +53,8 @@ def from_name(name: str, columns: dict[str, Value] | None = None) -> Measurement
             positional.append(value if key is None else part)
         else:
             fields[key] = value
+    if family.endswith("-backward"):  # as the collector names its cases
+        family, fields["direction"] = family.removesuffix("-backward") or family, "backward"
     fields |= columns or {}
     arguments = {f"arg{number}": value for number, value in enumerate(positional)}
     return (
@@ -79,8 +80,6 @@ def _field(part: str) -> tuple[str | None, Value]:
     if part.lower().removeprefix("torch.") in values.DTYPES and part.lower() != "long":
         return "dtype", part
     key, text = keyed.groups() if (keyed := KEYED.fullmatch(part)) else (None, part)
-    if short := ABBREVIATED.fullmatch(text):
-        return key, int(short[1]) * 1024 ** ("kMG".index(short[2]) + 1)
     return key, values.parse(text)
 
 

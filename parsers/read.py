@@ -2,6 +2,7 @@
 
 import csv
 import re
+from dataclasses import replace
 from datetime import datetime
 from typing import Protocol
 
@@ -60,7 +61,10 @@ def read(content: bytes, options: Options, stem: str, saved: datetime) -> Log:
     text = decode(content)
     chosen = FORMATS[options.format] if options.format else _detect(text)
     try:
-        log = finish(chosen.parse(text, options), options, stem, saved)
+        log = chosen.parse(text, options)
+        if options.unit and log == chosen.parse(text, replace(options, unit="ps")):
+            log.warnings.append(f"--unit {options.unit} was not used: the log states its own")
+        finish(log, options, stem, saved)
     except MALFORMED as error:
         raise OpwatchError(
             f"this is not well-formed {chosen.TITLE} ({type(error).__name__}: {str(error)[:80]}). "

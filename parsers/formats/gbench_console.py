@@ -3,7 +3,7 @@
 import re
 
 from parsers import google_benchmark
-from parsers.blocks import Blocks
+from parsers.blocks import Blocks, side_of, split_marker
 from parsers.records import Log, Options
 from parsers.text import describe_lines
 from parsers.units import NUMBER, UNIT
@@ -14,9 +14,7 @@ TITLE = "Google Benchmark console output"
 HEADER = re.compile(r"Benchmark\s+Time\s+CPU\s+Iterations")
 ROW = re.compile(rf"(?P<name>\S.*?) (?P<time>{NUMBER}) (?P<unit>{UNIT}) {NUMBER} {UNIT} \d+(?: (?P<rest>.*))?")
 # Authors often trim the CPU and iteration columns. The name must then look like a benchmark's.
-TRIMMED_ROW = re.compile(
-    rf"(?P<name>BM_\S+|\w\S*?/\S+) (?P<time>{NUMBER}) (?P<unit>{UNIT})(?: {NUMBER} {UNIT})?(?: <-.*)?"
-)
+TRIMMED_ROW = re.compile(rf"(?P<name>BM_\S+|\w\S*?/\S+) (?P<time>{NUMBER}) (?P<unit>{UNIT})(?: <-.*)?")
 FAILED_ROW = re.compile(r"(\S.*?) (ERROR OCCURRED|SKIPPED): '(.*)'")
 NOT_A_TIME = re.compile(r"\S.*_(cv|BigO|RMS) ")
 COUNTER = re.compile(rf"(?<!\S)(\S+)=({NUMBER})([kMGTmun]?)(/s)?(?!\S)")
@@ -24,16 +22,23 @@ PREFIXES = {"": 1.0, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "m": 1e-3, "u": 1e
 
 
 def matches(text: str) -> bool:
-    return any(HEADER.match(line) or _row(line) for line in google_benchmark.lines(text))
+    return any(
+        HEADER.match(line) or FAILED_ROW.fullmatch(line) or _row(split_marker(line)[1])
+        for line in google_benchmark.lines(text)
+    )
 
 
 def parse(text: str, options: Options) -> Log:
     blocks, ratios = Blocks(), []
-    for number, line in enumerate(google_benchmark.lines(text), 1):
-        if row := _row(line):
+    lines = google_benchmark.lines(text)
+    # An arrow on a row or two is a remark. On every row, it says which run the row is of.
+    arrows = all(side_of(line.partition(" <- ")[2]) for line in lines if _row(line))
+    for number, line in enumerate(lines, 1):
+        marker, rest = split_marker(line)
+        if row := _row(rest):
             measurement = google_benchmark.timed(row["name"], row["time"], row["unit"])
             measurement.metrics = _counters(row.groupdict().get("rest") or "")
-            blocks.add(measurement)
+            blocks.add(measurement, marker or (line.partition(" <- ")[2] if arrows else None))
         elif failure := FAILED_ROW.fullmatch(line):
             blocks.add(google_benchmark.failed(failure[1], f"{failure[2].lower()}: {failure[3]}"))
         elif NOT_A_TIME.match(line):

@@ -27,7 +27,7 @@ def matches(text: str) -> bool:
 
 def parse(text: str, options: Options) -> Log:
     text = OLD_NON_FINITE.sub("NaN", text)
-    log, position = Log([]), 0
+    log, position, plain = Log([]), 0, set[str]()
     while start := START.search(text, position):  # warnings may surround it, and reports may be joined
         try:
             report, position = json.JSONDecoder().raw_decode(text, start.start())
@@ -37,7 +37,8 @@ def parse(text: str, options: Options) -> Log:
                 "Write it with --benchmark_out=FILE, so that no other output mixes in."
             ) from None
         log.runs.append(_run(report, options, log))
-    return google_benchmark.fold_aggregates(log)
+        plain |= {record["name"] for record in report.get("benchmarks", []) if record.get("run_type") == "iteration"}
+    return google_benchmark.fold_aggregates(log, plain)
 
 
 def _run(report: dict[str, Any], options: Options, log: Log) -> Run:

@@ -4,7 +4,7 @@ import itertools
 import re
 
 from parsers import naming, units
-from parsers.blocks import Blocks
+from parsers.blocks import Blocks, split_marker
 from parsers.records import Log, Measurement, Options, Value
 
 NAME = "lua-cat"
@@ -35,7 +35,7 @@ def parse(text: str, options: Options) -> Log:
             trials = int(header[2]) if header[1] == "Sum" else 1
             blocks.header()
         elif row and (measurement := _measurement(row, trials, cube_dims.get(number))):
-            blocks.add(measurement)
+            blocks.add(measurement, split_marker(line)[0])
             clones += "Clone" in row["rest"]
         elif line != "done":
             blocks.text(number, line)
@@ -51,14 +51,14 @@ def _cube_dims(lines: list[str]) -> dict[int, int]:
     A group of fewer than three was trimmed, and which dims are left cannot be told.
     """
     cubes = [
-        (number, row["inputs"], int(shape[4]) - 1)
+        (number, (split_marker(line)[0] or "", row["inputs"]), int(shape[4]) - 1)
         for number, line in enumerate(lines, 1)
         if (row := ROW.search(line)) and (shape := MANY_D.fullmatch(row["what"])) and shape[3] == "3" and shape[4]
     ]
     if any(dim for _, _, dim in cubes):  # a mended script
         return {number: dim for number, _, dim in cubes}
     dims: dict[int, int] = {}
-    for _, group in itertools.groupby(cubes, key=lambda cube: cube[1]):
+    for _, group in itertools.groupby(sorted(cubes, key=lambda cube: cube[1][0]), key=lambda cube: cube[1]):
         numbers = [number for number, _, _ in group]
         if len(numbers) % 3 == 0:
             dims |= {number: position % 3 for position, number in enumerate(numbers)}

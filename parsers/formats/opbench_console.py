@@ -16,7 +16,7 @@ OPENING = re.compile(r"# Benchmarking (PyTorch|Caffe2):? (\S+)$")
 FIELD = re.compile(r"# (Mode|Name|Input|Input Shape): ?(.*)")
 TIME = re.compile(
     rf"(?P<prefix>.*?)(?:Run: \d+, )?(?:(?P<direction>Forward|Backward) )?"
-    rf"Execution Time \((?P<unit>{units.UNIT})\) ?: (?P<time>{units.NUMBER})(?![\w,])"
+    rf"Execution Time \((?P<unit>{units.UNIT})\) ?: (?P<time>(?>{units.NUMBER}))(?!,\d| ?(?!(?P=unit)){units.UNIT}\b)"
 )
 METRIC = re.compile(rf"(Peak Memory \(KB\)|Memory Bandwidth \(GB/s\)) : ({units.NUMBER})")
 GRADIENT = re.compile(r"_bwd(all|\d+)(?=_|$)")

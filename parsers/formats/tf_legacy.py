@@ -3,7 +3,7 @@
 import re
 
 from parsers import google_benchmark
-from parsers.blocks import Blocks
+from parsers.blocks import Blocks, split_marker
 from parsers.records import Log, Options
 from parsers.units import NUMBER, UNIT
 
@@ -12,10 +12,13 @@ TITLE = "TensorFlow legacy output"
 
 HEADER = re.compile(rf"Benchmark Time ?\(({UNIT})\)(?: CPU ?\({UNIT}\))? Iterations")
 # The time, perhaps the CPU time, the iterations, then rates and a label.
-ROW = re.compile(rf"(?P<name>[A-Za-z_]\S*(?:, \S+)*) (?P<time>{NUMBER})(?: {NUMBER})? \d+(?: (?P<rest>.*))?")
+ROW = re.compile(rf"(?P<name>[A-Za-z_]\S*(?:, \S+)*) (?P<time>{NUMBER})(?: {NUMBER})? [1-9]\d*(?: (?P<rest>.*))?")
 WRAPPED_RATE = re.compile(rf"{NUMBER} ?[kMG]?(B/s| items/s).*")
 # Base and New columns are two bare numbers too, and the second is no count of iterations.
-COMPARISON = re.compile(r"Benchmark .*\b(Base|New|Old)\b")
+COMPARISON = re.compile(
+    r"(\S+ )?(base|old|before|was|main|master)\b\S*( \(\S+\))? (new|after|now|pr)\b|Benchmark .*\b(Base|New|Old)\b",
+    re.IGNORECASE,
+)
 CHANGE = re.compile(rf"[+-]?{NUMBER} ?%|{UNIT}\b")
 
 
@@ -41,14 +44,15 @@ def parse(text: str, options: Options) -> Log:
             measurement = google_benchmark.timed(row["name"], row["time"], stated_unit or options.unit or "ns")
             if not (stated_unit or options.unit):
                 measurement.assumed["unit"] = "ns"
-            blocks.add(measurement)
+            blocks.add(measurement, split_marker(line)[0])
         else:
             blocks.text(number, line)
     return google_benchmark.fold_aggregates(blocks.log())
 
 
 def _row(line: str, headed: bool) -> re.Match[str] | None:
-    row = ROW.fullmatch(line)
-    if not row or CHANGE.match(row["rest"] or "") or not (headed or line.startswith("BM_")):
+    row = ROW.fullmatch(split_marker(line)[1])
+    if not row or CHANGE.match(row["rest"] or ""):
         return None
-    return row
+    # A word and two numbers may be any program's output, so the name must look like a benchmark's.
+    return row if row["name"].startswith("BM_") or (headed and re.search(r"[/_<]|[a-z][A-Z]", row["name"])) else None

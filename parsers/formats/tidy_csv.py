@@ -40,13 +40,18 @@ def parse(text: str, options: Options) -> Log:
             untimed.append(number)
         else:
             samples[tuple(row)].append(_seconds(cell, commas and "," in cell, number))
+    # Typed, "2.1" and "2.10" would be one value, so a column that holds both stays text.
+    distinct = [set(column) for column in zip(*samples, strict=True)]
+    as_text = {
+        name for name, cells in zip(header, distinct, strict=False) if len(set(map(values.parse, cells))) < len(cells)
+    }
     runs: dict[tuple[str, ...], Run] = {}
     for key, times in samples.items():
         cells = {column: cell for column, cell in zip(header, key, strict=True) if column and cell}
         run_key = tuple(cells.get(column, "") for column in RUN_COLUMNS)
         if run_key not in runs:
             runs[run_key] = _run(cells)
-        runs[run_key].measurements.append(_measurement(cells, times))
+        runs[run_key].measurements.append(_measurement(cells, times, as_text))
     log = Log(list(runs.values()), skipped=describe_lines(untimed, "no value under seconds"))
     if extra := [column for column in header if column and column not in (*RUN_COLUMNS, *SERIES_COLUMNS, "seconds")]:
         log.warnings.append(f"read as parameters, so rows that differ in them are different cases: {', '.join(extra)}")
@@ -105,8 +110,12 @@ def _run(cells: dict[str, str]) -> Run:
     )
 
 
-def _measurement(cells: dict[str, str], samples: list[float]) -> Measurement:
-    extra = {key: values.parse(cell) for key, cell in cells.items() if key not in (*RUN_COLUMNS, "name", "impl")}
+def _measurement(cells: dict[str, str], samples: list[float], as_text: set[str]) -> Measurement:
+    extra = {
+        key: cell if key in as_text else values.parse(cell)
+        for key, cell in cells.items()
+        if key not in (*RUN_COLUMNS, "name", "impl")
+    }
     measurement = naming.from_name(cells["name"], extra)
     measurement.impl = cells.get("impl", measurement.impl)
     measurement.samples = samples

@@ -51,3 +51,23 @@ def test_a_row_that_was_cut_short_is_reported(parse):
 def test_a_title_above_a_pair_of_blocks_names_both(parse):
     text = "".join(f"{phone}\nWas\n{row('a', 1)}\nNow\n{row('a', 2)}\n" for phone in ("A57", "A72"))
     assert [run.label for run in parse(text).runs] == ["log/A57 Was", "log/A57 Now", "log/A72 Was", "log/A72 Now"]
+
+
+@pytest.mark.parametrize("stray", ["loading bert-base", "allocating new workspace", "now running the main loop"])
+def test_a_sentence_that_holds_a_heading_s_word_is_no_heading(parse, stray):
+    text = f"Old:\n{row('a', 1)}New (without checks):\n{row('a', 2)}{stray}\n{row('b', 4)}"
+    assert runs(parse(text)) == [("log/Old", [1]), ("log/New (without checks)", [2, 4])]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "{side}: BM_a/8 {n} us 1 us 100",
+        "BM_a/8 {n} us <- {side}",
+        "{side} BM_a/8 {n}000 100",
+        "{side} CatArray for 2 size 32 1D Tensors took {n}e-05 seconds.",
+    ],
+)
+def test_a_marker_on_each_line_makes_two_runs_in_any_format(parse, line):
+    found = runs(parse(f"{line.format(side='After', n=2)}\n{line.format(side='Before', n=1)}"))
+    assert found == [("log/Before", [pytest.approx(1)]), ("log/After", [pytest.approx(2)])]

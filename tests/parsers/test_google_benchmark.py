@@ -102,3 +102,26 @@ def test_legacy_rows_without_a_header_assume_nanoseconds_unless_told(parse):
 def test_a_base_and_new_table_is_not_read_as_time_and_iterations(parse, header):
     with pytest.raises(OpwatchError, match="no format"):
         parse(f"{header}BM_a/64 3088 1610 +47.9%")
+
+
+@pytest.mark.parametrize("text", ["Benchmark Before After\nBM_a/8 10 ns 20 ns", "name before after\nBM_a/8 1000 2000"])
+def test_before_and_after_columns_are_refused_and_not_half_read(parse, text):
+    with pytest.raises(OpwatchError, match="no format"):
+        parse(text)
+
+
+def test_names_that_end_like_aggregates_are_kept_where_they_are_none(parse):
+    assert len(times(parse("BM_reduce/f32_max 1 us 1 us 9\nBM_reduce/f32_mean 2 us 1 us 9"))) == 2
+    records = [{"name": f"BM/8_{kind}", "run_type": "iteration", "real_time": 1.0} for kind in ("mean", "stddev")]
+    assert list(times(parse(report(*records)))) == ["BM/8_mean", "BM/8_stddev"]
+
+
+def test_a_statistic_of_the_user_s_own_is_no_case(parse):
+    rows = "".join(f"BM_a/8{suffix} 1 us 1 us 2\n" for suffix in ("", "", "_mean", "_stddev", "_iqr"))
+    assert times(parse(rows)) == {"BM_a/8": [1e-6, 1e-6]}
+
+
+def test_a_program_s_own_output_under_a_legacy_header_is_no_case(parse):
+    log = parse("Benchmark Time(ns) Iterations\nConv/4 100 7\nPASS 3 0\nthreads 4 8\nConv/8 100")
+    assert times(log) == {"Conv/4": [1e-7]}
+    assert log.skipped[0].startswith("line 5:")

@@ -72,3 +72,36 @@ def test_nanoseconds_are_not_assumed_of_times_that_cannot_be(parse):
     with pytest.raises(OpwatchError, match="Give the unit with --unit"):
         parse(table)
     assert parse(table, unit="ms").runs[0].measurements[0].samples == [6e-5]
+
+
+@pytest.mark.parametrize(("first", "second"), [("Before", "After"), ("MI250", "MI300X")])
+def test_rows_that_return_under_another_heading_are_another_run(parse, first, second):
+    log = parse(f"{first}\nsize|ROCm|MIOpen\n8|9000|5000\n{second}\nsize|ROCm|MIOpen\n8|9000|1000")
+    assert [(run.label, run.measurements[1].samples) for run in log.runs] == [
+        (f"log/{first}", [5e-6]),
+        (f"log/{second}", [1e-6]),
+    ]
+
+
+@pytest.mark.parametrize(
+    "top", ["size|ROCm us|MIOpen us", "size|rocm_us|miopen_us", "All times in microseconds\nsize|ROCm|MIOpen"]
+)
+def test_a_unit_is_found_wherever_it_is_stated(parse, top):
+    [found, _] = parse(f"{top}\n3|1200|900").runs[0].measurements
+    assert (found.samples, "unit" in found.assumed) == ([1.2e-3], False)
+
+
+def test_rates_are_refused(parse):
+    with pytest.raises(OpwatchError, match="holds no times"):
+        parse("size|ROCm (GB/s)|MIOpen (GB/s)\n3|1200|900")
+
+
+def test_a_long_caption_s_dtype_replaces_the_one_before(parse):
+    table = "size|ROCm|MIOpen\n3|1200|900\n"
+    found = parse(f"fp16\n{table}Results for fp32 on the same machine\n{table}").runs[0].measurements
+    assert [m.case.dtype for m in found[::2]] == ["float16", "float32"]
+
+
+def test_prose_gives_neither_a_dtype_nor_a_unit(parse):
+    found = parse("The new kernel(s) take half the time\nsize|ROCm's time|MIOpen\n3|1200|600").runs[0].measurements[0]
+    assert (found.case.dtype, found.samples) == (None, [1.2e-6])

@@ -93,3 +93,13 @@ def test_times_without_names_are_refused(parse):
 def test_a_cat_of_equal_inputs_is_spelt_as_the_cat_suite_spells_it(parse):
     [found] = parse(record("cat_x", "sizes: (32, 32), N: 2, dim: 1", 1, op="cat")).runs[0].measurements
     assert found.case.params == {"inputs": 2, "shape": (32, 32), "dim": 1}
+
+
+@pytest.mark.parametrize("printed", ["6.789us", "6.789, was 9.1", "6.789 (new)"])
+def test_text_after_a_time_does_not_cut_it_short(parse, printed):
+    assert parse(record("a", "M: 1", printed)).runs[0].measurements[0].samples == [6.789e-6]
+
+
+@pytest.mark.parametrize("printed", ["6,789", "6.789 ms"])
+def test_a_time_that_is_open_to_doubt_is_not_read(parse, printed):
+    assert len(parse(record("a", "M: 1", 1) + record("b", "M: 2", printed)).runs[0].measurements) == 1

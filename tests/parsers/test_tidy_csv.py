@@ -28,7 +28,7 @@ def test_a_spreadsheet_s_csv_has_a_title_semicolons_and_decimal_commas(parse):
 
 
 def test_names_that_normalise_alike_never_merge(parse):
-    first, second = parse("name,seconds\nmm/n:1024,1\nmm/n:1k,2").runs[0].measurements
+    first, second = parse("name,seconds\nmm/float,1\nmm/fp32,2").runs[0].measurements
     assert first.case.id != second.case.id
 
 
@@ -55,3 +55,14 @@ def test_empty_and_zero_times_are_skipped_aloud(parse):
 def test_what_could_be_misread_is_refused(parse, text, message):
     with pytest.raises(OpwatchError, match=message):
         parse(text)
+
+
+def test_text_that_only_looks_like_a_number_keeps_its_meaning(parse):
+    found = parse("name,torch,seconds\nlm-backward/params:7M,2.1,1\nlm-backward/params:7M,2.10,2").runs[0].measurements
+    assert [m.case.params for m in found] == [{"params": "7M", "torch": "2.1"}, {"params": "7M", "torch": "2.10"}]
+    assert (found[0].case.op, found[0].case.direction) == ("lm", "backward")
+
+
+def test_a_unit_that_does_not_apply_is_reported(parse):
+    assert parse("name,seconds\na,12", unit="ms").warnings == ["--unit ms was not used: the log states its own"]
+    assert parse("BM_a 12 100", unit="ms").warnings == []
