@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path, PurePath
 
@@ -48,7 +48,7 @@ def import_logs(
     sources, problems = [], []
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         try:
-            sources.append(read_file(Path(path), options))
+            sources.append(read_file(Path(os.path.expanduser(path)), options))
         except OpwatchError as error:
             problems.append(str(error))
     if problems:
@@ -75,16 +75,26 @@ def read_bytes(name: str, content: bytes, options: Options, saved: datetime) -> 
 
 
 def store_sources(store: Store, sources: Sequence[Source]) -> list[Imported]:
-    added = writes.add(store.path, sources) if sources else []
-    return [summarise(source, stored) for source, stored in zip(sources, added, strict=True)]
+    found = writes.add(store.path, sources) if sources else []
+    return [_with_history(summarise(source), earlier) for source, earlier in zip(sources, found, strict=True)]
 
 
-def summarise(source: Source, stored: bool) -> Imported:
+def _with_history(report: Imported, earlier: writes.Earlier) -> Imported:
+    if earlier.same_options:
+        note = "the store has these bytes already. To store them again, give a --label"
+        return replace(report, runs=earlier.same_options, warnings=[*report.warnings, note])
+    others = ", ".join(f"{label} ({run})" for run, label in list(earlier.other_options.items())[:3])
+    notes = [f"the same bytes are also stored with other options, as {others}"] if others else []
+    return replace(report, stored=True, warnings=report.warnings + notes)
+
+
+def summarise(source: Source) -> Imported:
+    """What storing it would report."""
     measurements = [measurement for run in source.log.runs for measurement in run.measurements]
     return Imported(
         source=source.name,
         format=source.log.format,
-        stored=stored,
+        stored=False,
         runs={run_id: str(run.label) for run_id, run in zip(source.run_ids, source.log.runs, strict=True)},
         measurements=sum(bool(measurement.samples) for measurement in measurements),
         failures=[f"{measurement.name}: {measurement.failure}" for measurement in measurements if measurement.failure],

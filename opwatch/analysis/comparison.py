@@ -19,6 +19,7 @@ NUMBERS = ("base_seconds", "new_seconds", "ratio", "low", "high", "detectable")
 NOTABLE_SHIFT = 1.1
 FEWEST_CASES_FOR_A_SHIFT = 5
 OPS_LISTED = 8
+FAILURES_LISTED = 3
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,12 @@ def compare(store: Store, base: str, new: str) -> Comparison:
         base=ids[0],
         new=ids[1],
         cases=pd.DataFrame(sorted(rows, key=_worst_first)),
-        warnings=[*base_notes, *new_notes, *_warnings(base_run, new_run, matched, math.exp(found.shift))],
+        warnings=[
+            *base_notes,
+            *new_notes,
+            *_warnings(base_run, new_run, matched, math.exp(found.shift)),
+            *_failed(new_run, failures),
+        ],
         notes=notes,
     )
 
@@ -123,8 +129,6 @@ def _worst_first(row: dict[str, Any]) -> tuple[int, float]:
 
 def _warnings(base: runs.Run, new: runs.Run, matched: pairing.Pairing, shift: float) -> list[str]:
     warnings = [f"{run['label']} is partial: it was stopped before its end." for run in (base, new) if run["partial"]]
-    if new["failures"]:
-        warnings.append(f"{wording.count(new['failures'], 'case')} failed in {new['label']}.")
     if base["run"] == new["run"]:
         warnings.append("Both names mean the same run.")
     if matched.differences:
@@ -137,6 +141,16 @@ def _warnings(base: runs.Run, new: runs.Run, matched: pairing.Pairing, shift: fl
             "A new build can do that, and so can the machine's load. Repeat the base to tell which."
         )
     return warnings
+
+
+def _failed(run: runs.Run, failures: pd.DataFrame | None) -> list[str]:
+    if failures is None or not run["failures"]:
+        return []
+    own = failures[failures["run"] == run["run"]]
+    listed = "; ".join(
+        [*(own["name"] + ": " + own["reason"])[:FAILURES_LISTED], *["..."] * (len(own) > FAILURES_LISTED)]
+    )
+    return [f"{wording.count(len(own), 'case')} failed in {run['label']}. {listed}"]
 
 
 def _contents(timings: list[Timing]) -> str:

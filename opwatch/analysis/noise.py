@@ -81,7 +81,7 @@ def estimate(base: Sequence[Sampled], new: Sequence[Sampled], families: Sequence
     shift = float(np.median(centres))  # each op counts once, so that the largest cannot pass for the machine
     spread = (before.spread + after.spread) / 2
     unrest = float(np.mean(spread[sampled])) if sampled.any() else UNSEEN_SCALE / SPREAD_SHARE
-    scale = _scale_from_other_cases(change - centres[family], np.where(sampled, spread, unrest), unrest)
+    scale = _scale_from_other_cases(change, centres[family], np.where(sampled, spread, unrest), unrest)
     degrees = np.zeros(len(change))
     if replicated.any():
         scale[replicated], degrees[replicated] = _scale_from_processes(before, after, family, replicated)
@@ -136,10 +136,13 @@ def _scale_from_processes(
     return np.sqrt((own_degrees * own + borrowed * typical) / (own_degrees + borrowed)), own_degrees + borrowed
 
 
-def _scale_from_other_cases(residuals: Floats, spread: Floats, unrest: float) -> Floats:
+def _scale_from_other_cases(change: Floats, centres: Floats, spread: Floats, unrest: float) -> Floats:
     """Most cases do not change, so their scatter is the noise. Restless samples add to it."""
-    scatter = min(float(np.median(np.abs(residuals))) / ndtri(0.75), MOST_SCALE)
-    others = len(residuals) - 1
+    about_centre = float(np.median(np.abs(change - centres))) / ndtri(0.75)
+    # Where half the cases did change, the stillest quarter shows the noise. Doubled, as it is a rough guide.
+    about_zero = 2 * float(np.quantile(np.abs(change), 0.25)) / ndtri(0.625)
+    scatter = min(about_centre, about_zero, MOST_SCALE)
+    others = len(change) - 1
     prior = min(PRIOR_SCALE, math.hypot(UNSEEN_SCALE, unrest))
     pooled = (others * scatter**2 + PRIOR_CASES * prior**2) / (others + PRIOR_CASES)
     return np.sqrt(pooled + SPREAD_SHARE**2 * (spread**2 + unrest**2) / 2)

@@ -56,8 +56,8 @@ def speedup(
         wanted += [str(baseline)] if wanted else []
     filters = {
         "op": [name.replace("-backward", " backward") for name in _listed(op)],
-        "device": list(map(values.device, _listed(device))),
-        "dtype": list(map(values.dtype, _listed(dtype))),
+        "device": _listed(device),
+        "dtype": _listed(dtype),
         "impl": _listed(impl),
     }
     timings = _filtered(pool(queries.measurements(store.path, runs=wanted or None)), filters)
@@ -85,7 +85,11 @@ def measure(timings: list[Timing], axis: str | None, baseline: str | None) -> Sp
     warnings = [ONLY_SHAPES] if only_shapes else []
     found = list(_pairings(timings, axis, chosen))
     # Two runs differ in much besides the axis, so they are crossed only when no run has both sides.
-    for matched in [matched for matched in found if _inside_one_run(matched)] or found:
+    inside = [matched for matched in found if _inside_one_run(matched)]
+    if crossed := [matched.pairs[0][1] for matched in found if inside and not _inside_one_run(matched)]:
+        listed = ", ".join(dict.fromkeys(f"{timing.family} with {_shown(timing, axis)}" for timing in crossed))
+        warnings.append(f"Left out, as the baseline is in another run: {listed}. Pick them with --op or --run.")
+    for matched in inside or found:
         pairs += matched.pairs
         if matched.differences:
             base, new = matched.pairs[0]
@@ -123,7 +127,9 @@ def baselines(timings: list[Timing], axis: str) -> list[str]:
     shared = {
         value for run in _grouped(timings, "run").values() if varying(run, [axis]) for value in _grouped(run, axis)
     }
-    return sorted(found, key=lambda value: (value not in shared, value not in CONVENTIONAL_BASELINES))
+    return sorted(
+        found, key=lambda value: (value == wording.UNKNOWN, value not in shared, value not in CONVENTIONAL_BASELINES)
+    )
 
 
 def candidates(timings: list[Timing], axis: str, baseline: str) -> list[str]:
@@ -198,7 +204,8 @@ def _filtered(timings: list[Timing], filters: Filters) -> list[Timing]:
 
 def _spelling(text: str, axis: str, timings: list[Timing]) -> str | None:
     """The stored value that the user means: `rocm` is ROCm, and `fp32` is float32."""
-    stored, text = list(_grouped(timings, axis)), values.dtype(text) if axis == "dtype" else str(text)
+    stored = list(_grouped(timings, axis))
+    text = {"dtype": values.dtype, "device": values.device}.get(axis, str)(text)
     return text if text in stored else next((value for value in stored if value.lower() == text.lower()), None)
 
 

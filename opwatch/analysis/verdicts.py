@@ -11,6 +11,7 @@ from opwatch.analysis.noise import Floats, Noise
 RUN_ALARM_RATE = 0.05  # of any case being called slower, in a run where none is
 ORDINARY_RATE = 0.005  # one case exceeds ordinary noise, in one direction, this often
 FLOOR = 1.02  # a smaller change is never flagged
+SAME_WITHIN = 1.25  # with one process a side, a wide scatter may be real changes, so more is never "same"
 BLIND = 2.5  # a case that could not show this ratio is not called the same
 
 
@@ -34,6 +35,7 @@ def judge(noise: Noise, rounding: Floats) -> list[Judgement]:
     below, above = margins + drift + rounding
     ordinary = noise.margins(max(chance, ORDINARY_RATE)) + drift + math.log(FLOOR)
     moved = (change > ordinary[0]) | (change < -ordinary[1])
+    moved |= (noise.degrees == 0) & (np.abs(change) > math.log(SAME_WITHIN))
     columns = np.exp([change, change - below, change + above, below + math.log(FLOOR)])
     coarse = rounding > margins[0]
     return [_judgement(*case) for case in zip(*columns.tolist(), moved.tolist(), coarse.tolist(), strict=True)]

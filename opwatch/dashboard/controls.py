@@ -52,14 +52,14 @@ def filters(catalog: pd.DataFrame, axes: Iterable[str] = ("device", "dtype", "im
     return {axis: any_of(AXIS_NAMES[axis], axis, sorted(set(catalog[axis]))) for axis in axes}
 
 
-def runs(view: View, catalog: pd.DataFrame, nothing: str) -> list[str]:
-    report_missing_runs(view, "run")
-    return any_of("Run", "run", list(catalog["run"].unique())[::-1], nothing, view.run_names.__getitem__)
+def runs(view: View, catalog: pd.DataFrame, nothing: str, key: str = "run") -> list[str]:
+    report_missing_runs(view, key)
+    return any_of("Run", key, list(catalog["run"].unique())[::-1], nothing, view.run_names.__getitem__)
 
 
-def op(view: View, default: str) -> tuple[str | None, pd.DataFrame]:
+def op(view: View, default: str, key: str = "op") -> tuple[str | None, pd.DataFrame]:
     """The op as the store spells it (None for all), and its part of the catalog."""
-    chosen = one_of("Op", "op", [*sorted(set(view.catalog["op"])), ALL_OPS], default)
+    chosen = one_of("Op", key, [*sorted(set(view.catalog["op"])), ALL_OPS], default)
     if chosen == ALL_OPS:
         return None, view.catalog
     catalog = view.catalog[view.catalog["op"] == chosen]

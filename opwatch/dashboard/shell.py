@@ -49,7 +49,9 @@ def main() -> None:
     twin = st.Page(functools.partial(_page, "Latency"), title="Latency", url_path="latency", visibility="hidden")
     page = st.navigation([*pages.values(), twin], position="top")
     if case_id := st.session_state.pop(parts.OPEN_CASE, None):
-        st.switch_page(pages["History"], query_params={"case": case_id})
+        # Streamlit writes these to the page being left as well, so they must keep its view for Back.
+        kept = {key: st.query_params.get_all(key) for key in st.query_params}
+        st.switch_page(pages["History"], query_params=kept | {"case": [case_id]})
     st.set_page_config(page_title=f"{page.title} · opwatch")
     page.run()
 

@@ -17,6 +17,7 @@ MIGRATIONS = [
 
     CREATE TABLE sources (
         source VARCHAR PRIMARY KEY,  -- a digest of the bytes and the options
+        sha256 VARCHAR NOT NULL,     -- of the bytes alone
         name VARCHAR NOT NULL,
         format VARCHAR NOT NULL,
         options JSON NOT NULL,

@@ -36,26 +36,42 @@ class Source:
         return {name: value for name, value in asdict(self.options).items() if value}
 
     @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+    @cached_property
     def id(self) -> str:
-        return digest(hashlib.sha256(self.content).hexdigest(), self.given_options)
+        return digest(self.sha256, self.given_options)
 
     @cached_property
     def run_ids(self) -> list[str]:
         return [digest(self.id, position)[:RUN_ID_LENGTH] for position in range(len(self.log.runs))]
 
 
-def add(path: Path, sources: Sequence[Source]) -> list[bool]:
-    """Store the sources in one transaction. False for each that was there already."""
+@dataclass(frozen=True)
+class Earlier:
+    """The runs, id -> label, that the store already had from a source's bytes."""
+
+    same_options: dict[str, str]  # if there are any, the source was not stored again
+    other_options: dict[str, str]
+
+
+def add(path: Path, sources: Sequence[Source]) -> list[Earlier]:
+    """Store the sources in one transaction."""
     tables = [_tables(source) for source in sources]  # before the lock is taken
-    added = []
+    found = []
     with writing(path) as connection:
         for source, source_tables in zip(sources, tables, strict=True):
-            added.append(not connection.execute("SELECT 1 FROM sources WHERE source = ?", [source.id]).fetchall())
-            if added[-1]:
+            rows = connection.execute(
+                "SELECT source, run, label FROM runs JOIN sources USING (source) WHERE sha256 = ? ORDER BY number",
+                [source.sha256],
+            ).fetchall()
+            same = {run: label for origin, run, label in rows if origin == source.id}
+            found.append(Earlier(same, {run: label for _, run, label in rows if run not in same}))
+            if not same:
                 _insert(connection, source_tables)
-        if any(added):
-            connection.execute("UPDATE opwatch SET revision = revision + 1")
-    return added
+                connection.execute("UPDATE opwatch SET revision = revision + 1")
+    return found
 
 
 def assumptions(runs: Sequence[Run]) -> list[str]:
@@ -100,6 +116,7 @@ def _tables(source: Source) -> dict[str, pa.Table]:
             measurements.append(place | _measurement_row(measurement))
     source_row = {
         "source": source.id,
+        "sha256": source.sha256,
         "name": source.name,
         "format": source.log.format,
         "options": json.dumps(source.given_options),

@@ -75,7 +75,7 @@ def test_a_case_that_failed_says_why_it_is_gone(store, load):
     )
     result = opwatch.compare(store, "log/Before", "log/After")
     assert result.cases["reason"][0] == "Failed in log/After: error occurred: no memory"
-    assert result.warnings == ["1 case failed in log/After."]
+    assert result.warnings == ["1 case failed in log/After. BM_b: error occurred: no memory"]
 
 
 def test_a_label_used_twice_means_its_newest_run_and_says_so(store, load_times):

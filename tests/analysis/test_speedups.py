@@ -62,3 +62,16 @@ def test_a_wrong_choice_lists_the_right_ones(store, load_times, arguments, messa
     load_times("run", {"mm/cpu": 1.0, "mm/cuda": 1.0})
     with pytest.raises(OpwatchError, match=message):
         opwatch.speedup(store, **arguments)
+
+
+def test_unknown_is_not_the_default_baseline(store, load_times):
+    for label, name in (("log", "cat"), ("one", "mm/threads:1"), ("two", "mm/threads:2")):
+        load_times(label, {name: 1.0})
+    assert opwatch.speedup(store, "threads").baseline == "1"
+
+
+def test_an_op_that_is_left_out_is_named(store, load_times):
+    load_times("first", {"a/cpu": 1.0, "a/cuda": 1.0, "b/cpu": 1.0})
+    load_times("second", {"b/cuda": 1.0})
+    assert "b with cuda" in opwatch.speedup(store, "device", "CPU:0").warnings[0]
+    assert list(opwatch.speedup(store, "device", op="b").cases["name"]) == ["b/cuda"]

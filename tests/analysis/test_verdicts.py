@@ -68,3 +68,14 @@ def test_jumps_in_both_directions_are_noise_but_the_same_jumps_one_way_are_not()
     )
     assert not {"slower", "faster"} & {case.verdict for case in both_ways}
     assert one_way[19].verdict == "slower"
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_half_the_cases_slowing_down_is_not_taken_for_noise(shape):
+    found = judge(np.random.default_rng(6), [1.7] * 10 + [1.0] * 10, 0.002, SHAPES[shape])
+    assert [case.verdict for case in found] == ["slower"] * 10 + ["same"] * 10
+
+
+def test_a_large_move_in_a_log_that_moved_all_over_is_never_called_the_same():
+    found = judge(np.random.default_rng(7), np.linspace(1, 1.8, 20), 0.002, SHAPES["one number"])
+    assert "same" not in {case.verdict for case in found if case.ratio > 1.25}

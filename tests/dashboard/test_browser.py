@@ -82,7 +82,15 @@ def test_a_run_imported_elsewhere_appears_and_its_regression_opens_its_history(
     assert finding.inner_text().replace("\u2060", "").startswith(name)
     expect(finding.locator("a, strong, b")).to_have_count(0)
 
+    page.get_by_role("button", name="Pin these runs").click()
+    page.wait_for_url("**base=*")
+    pinned = urlsplit(page.url).query
+    expect(page.get_by_role("button", name="Pin these runs")).to_have_count(0)
+
     click_point(page, page.locator(POINTS).first)
     expect(page.get_by_role("heading", name="History")).to_be_visible()
     expect(page.locator(".xtick")).to_have_text(["new", "base"])
     assert "case=" in page.url
+    page.go_back()
+    expect(page.get_by_role("heading", name="1 of 2 cases slower")).to_be_visible()
+    assert pinned in page.url

@@ -128,3 +128,9 @@ def test_a_store_held_open_elsewhere_names_the_holder(store, load, monkeypatch):
         with pytest.raises(OpwatchError, match=f"held open by another program .PID {holder.pid}"):
             store.runs()
     assert len(store.runs()) == 1
+
+
+def test_bytes_that_are_already_stored_name_the_run_that_has_them(load):
+    [run] = load(LOG, "first.txt").runs
+    assert load(LOG, "second.txt").runs == {run: "first"}
+    assert load(LOG, device="cpu").warnings == [f"the same bytes are also stored with other options, as first ({run})"]

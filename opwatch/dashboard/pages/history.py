@@ -19,9 +19,11 @@ def show(view: View) -> None:
     if "case" in st.query_params and not linked:
         st.warning("The link names a case that has no time in this store.")
     with st.sidebar:
-        op, catalog = controls.op(view, linked[0].family if linked else controls.main_op(view, view.catalog))
+        # Keys of its own: the op and run of the page that led here stay in the URL, and must not narrow this one.
+        default = linked[0].family if linked else controls.main_op(view, view.catalog)
+        op, catalog = controls.op(view, default, key="case_op")
         filters = controls.filters(catalog)
-        filters["run"] = controls.runs(view, catalog, nothing="all")
+        filters["run"] = controls.runs(view, catalog, nothing="all", key="in_run")
     offered = keep(view.timings(op=op, newest_only=True), {"op": set(catalog["op"]), **filters, "run": []})
     titles = {timing.case_id: timing.title for timing in offered}
     if not titles:

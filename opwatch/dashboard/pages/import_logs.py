@@ -18,7 +18,7 @@ from parsers.records import Options
 
 def show(view: View) -> None:
     st.header("Import", anchor=False)
-    _confirm(st.session_state.get("imported", []))
+    _confirm(st.session_state.pop("imported", []))
     batch = st.session_state.setdefault("import_batch", 0)  # a new number empties the widgets
     inputs, options = _inputs(batch), _options(batch)
     sources = []
@@ -29,7 +29,7 @@ def show(view: View) -> None:
             st.error(markup.for_markdown(error))
     if not sources:
         return
-    total = sum(importing.summarise(source, stored=False).measurements for source in sources)
+    total = sum(importing.summarise(source).measurements for source in sources)
     left_out = f", without the {wording.count(len(inputs) - len(sources), 'file')} refused" * (
         len(sources) < len(inputs)
     )
@@ -47,7 +47,8 @@ def _confirm(reports: list[importing.Imported]) -> None:
         if report.stored:
             st.success(markup.for_markdown(f"Stored {what}. The Latency page now shows them."))
         else:
-            st.info(markup.for_markdown(f"The store has these {what} already."))
+            st.info(markup.for_markdown(f"The store has these {what} already, as {', '.join(report.runs.values())}."))
+        parts.notes({"Note:": report.warnings})
 
 
 def _inputs(batch: int) -> list[tuple[str, bytes]]:
@@ -75,7 +76,7 @@ def _options(batch: int) -> Options:
 
 
 def _preview(source: Source, key: str) -> None:
-    report = importing.summarise(source, stored=False)
+    report = importing.summarise(source)
     counts = f"{wording.count(report.measurements, 'measurement')} in {wording.count(len(report.runs), 'run')}"
     st.subheader(markup.for_markdown(f"{source.name}: {counts}"), anchor=False)
     read_as = [FORMATS[report.format].TITLE]

@@ -20,13 +20,22 @@ def show(view: View) -> None:
         st.info("This takes two runs, and the store has one. Import a second log, or run `opwatch collect` again.")
         return
     controls.report_missing_runs(view, "base", "new")
-    left, right, _ = st.columns(3)
+    left, right, last = st.columns(3, vertical_alignment="bottom")
     with right:
         new = controls.one_of("New run", "new", runs, _default_run(view, runs), view.run_names.__getitem__)
     with left:
         natural = view.latest_before(new)
         others = [run for run in runs if run != new]
         base = controls.one_of("Base run", "base", others, natural and natural[0], view.run_names.__getitem__)
+    pinned = {"base": base, "new": new}
+    if any(st.query_params.get(key) != run for key, run in pinned.items()):
+        last.button(
+            "Pin these runs in the URL",
+            on_click=st.query_params.update,
+            args=[pinned],
+            type="tertiary",
+            icon=":material/link:",
+        )
     result = view.compare(base, new)
     with st.sidebar:
         filters = controls.filters(
