@@ -47,7 +47,7 @@ def test_every_page_and_each_of_its_axes_draws_or_says_why_not(open_page, load, 
         load(text, f"{number}.txt")
     app = open_page(title)
     assert app.dataframe or app.info or app.error or title == "Import"
-    for box in [box for box in app.selectbox if box.key in ("op", "x", "colour", "axis")]:
+    for box in [box for box in app.selectbox if box.key in ("op", "case_op", "x", "colour", "axis")]:
         for option in box.options:
             value = {"work": "(work)", "case": "(case)", "implementation": "impl"}.get(option, option)
             open_page(title, **{box.key: value})
@@ -77,7 +77,7 @@ def test_latency_puts_a_legacy_log_and_a_collected_run_on_one_log_log_chart(open
     ("title", "op"), [("Latency", "gemm"), ("Latency", "cat"), ("Speedup", "slice"), ("History", "cat")]
 )
 def test_a_stand_in_says_so_wherever_it_is_shown(open_page, title, op):
-    captions = [caption.value.replace("\\", "") for caption in open_page(title, op=op, axis="impl").caption]
+    captions = [caption.value.replace("\\", "") for caption in open_page(title, op=op, case_op=op, axis="impl").caption]
     assert any("A stand-in, which says nothing about" in caption for caption in captions)
 
 
