@@ -1,7 +1,8 @@
 """What every page shares: navigation, the notice about examples, and watching for new runs."""
 
+import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import streamlit as st
@@ -59,22 +60,33 @@ def main() -> None:
 def _page(title: str) -> None:
     path = Store().path
     seen = _signature(path)  # before reading, so that a write in between is not missed
-    try:
+    with _mistakes_shown():
         shown = view.current()
-        if shown.origins:
-            st.info(
-                "**These are examples.** Your own runs replace them once you use Import, or run `opwatch collect`.",
-                icon=":material/science:",
-            )
-        if shown.catalog.empty and title not in NEED_NO_TIMES:
-            st.info("Every stored case failed, so there is nothing to draw. The Runs page gives the reasons.")
-        else:
-            PAGES[title][0](shown)
+        with _mistakes_shown():  # so that the list of runs still follows
+            _body(title, shown)
         _latest_runs(shown, path)
-    except OpwatchError as error:
-        st.error(markup.for_markdown(error))
     with st.sidebar:
         _watch(path, seen)
+
+
+def _body(title: str, shown: view.View) -> None:
+    if shown.origins:
+        st.info(
+            "**These are examples.** Your own runs replace them once you use Import, or run `opwatch collect`.",
+            icon=":material/science:",
+        )
+    if shown.catalog.empty and title not in NEED_NO_TIMES:
+        st.info("Every stored case failed, so there is nothing to draw. The Runs page gives the reasons.")
+    else:
+        PAGES[title][0](shown)
+
+
+@contextlib.contextmanager
+def _mistakes_shown() -> Iterator[None]:
+    try:
+        yield
+    except OpwatchError as error:
+        st.error(markup.for_markdown(error))
 
 
 def _latest_runs(shown: view.View, path: Path) -> None:

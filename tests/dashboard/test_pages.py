@@ -129,3 +129,12 @@ def test_a_heatmap_of_many_sizes_groups_them_in_ranges(open_page, load_times):
     assert drawn["layout"]["yaxis"]["ticktext"] == ["K=4–7", "K=8–15", "K=16–31"]
     assert drawn["data"][0]["text"] == [["1.00×"], ["1.00×"], ["4.00×"]]
     assert "geometric mean of its cases" in app.caption[0].value
+
+
+def test_runs_with_nothing_in_common_are_still_listed(open_page, load_times):
+    load_times("first", {"a": 1.0})
+    [second] = load_times("second", {"b": 1.0}).runs
+    unasked, asked = open_page("Regressions"), open_page("Regressions", new=second)
+    assert "Add a second run" in unasked.info[0].value
+    assert "no case in common" in asked.error[0].value
+    assert all(app.sidebar.caption[0].value.startswith("2 runs in") for app in (unasked, asked))

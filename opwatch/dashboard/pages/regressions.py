@@ -27,6 +27,9 @@ def show(view: View) -> None:
         natural = view.latest_before(new)
         others = [run for run in runs if run != new]
         base = controls.one_of("Base run", "base", others, natural and natural[0], view.run_names.__getitem__)
+    if natural is None and not {"base", "new"} & set(st.query_params):
+        st.info("No recent run shares a case with an earlier one. Add a second run of the same benchmarks.")
+        return
     pinned = {"base": base, "new": new}
     if any(st.query_params.get(key) != run for key, run in pinned.items()):
         last.button(
