@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from parsers.values import rank
+
 UNKNOWN = "unknown"
 TIME_UNITS = ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"))
 
@@ -27,11 +29,9 @@ def interval(low: float, high: float) -> str:
 
 
 def value(item: object) -> str:
-    if isinstance(item, tuple) and item and all(type(part) is int for part in item):
-        return "x".join(map(str, item))
-    if isinstance(item, tuple):
-        return f"[{', '.join(map(value, item))}]"
-    return str(item)
+    if not isinstance(item, tuple):
+        return str(item)
+    return "x".join(map(str, item)) if rank(item) else f"[{', '.join(map(value, item))}]"
 
 
 def params(fields: Mapping[str, object]) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from parsers import naming, units
 from parsers.blocks import Blocks
 from parsers.records import Log, Measurement
+from parsers.text import single_spaced
 
 AGGREGATE = re.compile(r"(.+)_(mean|median|stddev|cv|min|max|BigO|RMS)")
 ENDS_IN_ARGUMENT = re.compile(r"[/:](?:-?\d+[kMG]?|real_time|manual_time|process_time)$")
@@ -18,7 +19,7 @@ RULE = re.compile(r"-{5,}")
 
 def lines(text: str) -> list[str]:
     """Each line with single spaces, and without the quote or comment mark that pasting gave it."""
-    return [" ".join(line.split()).lstrip("/#>* ") for line in text.split("\n")]
+    return [line.lstrip("/#>* ") for line in single_spaced(text)]
 
 
 def read_context(line: str, blocks: Blocks) -> bool:
@@ -35,11 +36,10 @@ def read_context(line: str, blocks: Blocks) -> bool:
     return True
 
 
-def timed(name: str, number: str, unit: str) -> Measurement:
+def timed(name: str, number: str, unit: str | None) -> Measurement:
     """A row that holds a time, or an aggregate of times: `fold_aggregates` tells them apart."""
     measurement = _named(name)
-    measurement.samples = [units.seconds(number, unit)]
-    measurement.resolution = units.resolution(number, unit)
+    units.set_time(measurement, number, unit)
     return measurement
 
 

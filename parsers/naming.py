@@ -92,19 +92,14 @@ def _reference_spelling(case: Case) -> Case:
     params: dict[str, Any] = {
         key if renamed.get(key) in case.params else renamed.get(key, key): v for key, v in case.params.items()
     }
-    if op == "embedding" and {"input_size", "weight_size"} <= params.keys() and _rank(params["weight_size"]) == 2:
+    if op == "embedding" and {"input_size", "weight_size"} <= params.keys() and values.rank(params["weight_size"]) == 2:
         vocab, dim = params.pop("weight_size")
         params = {"input_size": params["input_size"], "vocab": vocab, "dim": dim} | params
-    elif op == "cat" and _rank(params.get("sizes")) and type(params.get("N")) is int and params["N"] > 0:
+    elif op == "cat" and values.rank(params.get("sizes")) and type(params.get("N")) is int and params["N"] > 0:
         params = {"inputs": params.pop("N"), "shape": params.pop("sizes")} | params
     elif op == "cat" and type(params.get("shape")) is int:
         params["shape"] = (params["shape"],)
     return replace(case, op=op, params=params)
-
-
-def _rank(value: Value) -> int:
-    """0 for anything but a shape."""
-    return len(value) if isinstance(value, tuple) and all(type(size) is int for size in value) else 0
 
 
 def _xnnpack_gemm(name: str, kernel: str, positional: list[Value], fields: dict[str, Value]) -> Measurement | None:

@@ -46,8 +46,13 @@ def _characters(content: bytes) -> str | None:
     return None if guess is None else str(guess)
 
 
+def single_spaced(text: str) -> list[str]:
+    """The lines, each with one space between its words: tabs and alignment vary with how a log was saved."""
+    return [" ".join(line.split()) for line in text.split("\n")]
+
+
 def describe_lines(numbers: list[int], why: str) -> list[str]:
-    """A note such as "3 lines that ... (4, 9, 12)", or none for no lines."""
+    """A note such as "lines 4, 9: why", or none for no lines."""
     if not numbers:
         return []
     shown = ", ".join(map(str, numbers[:5])) + (", ..." if len(numbers) > 5 else "")

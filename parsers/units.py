@@ -7,6 +7,7 @@ from decimal import Decimal
 from dateutil import parser as date_parser
 
 from parsers.errors import OpwatchError
+from parsers.records import Measurement
 
 POWERS = {"ps": -12, "ns": -9, "us": -6, "µs": -6, "μs": -6, "ms": -3, "s": 0}
 UNIT = "(?:" + "|".join(POWERS) + ")"
@@ -29,6 +30,13 @@ def seconds(number: str, unit: str) -> float:
 def resolution(number: str, unit: str) -> float:
     """The seconds in the last digit of `number`."""
     return seconds(f"1e{Decimal(number).as_tuple().exponent}", unit)
+
+
+def set_time(measurement: Measurement, number: str, unit: str | None) -> None:
+    """Give it one printed time. With no unit, nanoseconds are assumed and marked so."""
+    if unit is None:
+        unit = measurement.assumed["unit"] = "ns"
+    measurement.samples, measurement.resolution = [seconds(number, unit)], resolution(number, unit)
 
 
 def is_time(value: float) -> bool:

@@ -58,6 +58,11 @@ def parse(text: str, depth: int = 0) -> Value:
     return mask_addresses(text)
 
 
+def rank(value: object) -> int:
+    """A shape's count of dims, and 0 for anything but a shape."""
+    return len(value) if isinstance(value, tuple) and all(type(size) is int for size in value) else 0
+
+
 def from_json(value: object) -> Value:
     """JSON has lists where a case has shapes."""
     if isinstance(value, list):

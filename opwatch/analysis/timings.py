@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from opwatch import wording
 
-Floats = NDArray[np.float64]
 Filters = Mapping[str, Collection[str]]  # axis -> the values to keep; none keeps all
 
 
@@ -31,7 +30,7 @@ class Timing:
     device: str | None
     impl: str | None
     settings: dict[str, Any]
-    samples: Floats
+    samples: NDArray[np.float64]
     processes: NDArray[np.int64]
     resolution: float
     networks: list[str]

@@ -3,6 +3,7 @@
 import math
 
 from opwatch.analysis.timings import Timing
+from parsers.values import rank
 
 ELEMENT_BYTES = {"float64": 8, "float32": 4, "float16": 2, "bfloat16": 2, "int64": 8, "int32": 4, "int8": 1, "uint8": 1}
 
@@ -29,6 +30,6 @@ def work(timing: Timing) -> tuple[float, str] | None:
 
 def elements(value: object) -> float | None:
     """A number as it is, and a shape as its count of elements."""
-    if isinstance(value, tuple) and value and all(type(size) is int for size in value):
+    if isinstance(value, tuple) and rank(value):
         return float(math.prod(value[:16]))
     return float(value) if isinstance(value, int | float) and not isinstance(value, bool) else None

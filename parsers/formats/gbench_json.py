@@ -62,9 +62,7 @@ def _measurement(record: dict[str, Any], options: Options) -> Measurement | None
         return None
     time = record["real_time"]
     number = repr(time) if math.isfinite(time) else "0"
-    measurement = google_benchmark.timed(name, number, record.get("time_unit") or options.unit or "ns")
-    if not (record.get("time_unit") or options.unit):
-        measurement.assumed["unit"] = "ns"
+    measurement = google_benchmark.timed(name, number, record.get("time_unit") or options.unit or None)
     if isinstance(time, float):
         measurement.resolution = 0.0
     measurement.metrics = {

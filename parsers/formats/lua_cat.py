@@ -6,6 +6,7 @@ import re
 from parsers import naming, units
 from parsers.blocks import Blocks, split_marker
 from parsers.records import Log, Measurement, Options, Value
+from parsers.text import single_spaced
 
 NAME = "lua-cat"
 TITLE = "Lua cat benchmark output"
@@ -22,12 +23,12 @@ CLOCK_SECONDS = 1e-6  # it prints 14 digits of a clock that ticks in microsecond
 
 
 def matches(text: str) -> bool:
-    return "CatArray for" in text and any(ROW.search(" ".join(line.split())) for line in text.split("\n"))
+    return "CatArray for" in text and any(map(ROW.search, single_spaced(text)))
 
 
 def parse(text: str, options: Options) -> Log:
     blocks, trials, clones = Blocks(), None, 0
-    lines = [" ".join(line.split()) for line in text.split("\n")]
+    lines = single_spaced(text)
     cube_dims = _cube_dims(lines)
     for number, line in enumerate(lines, 1):
         row = ROW.search(line)

@@ -181,16 +181,14 @@ def _measurement(table: _Table, row: list[str], impl: str, unit: str | None, com
     measurement = naming.from_fields(" ".join(printed.values()), printed.get("op", "unnamed op"), fields)
     header_unit = HEADER_UNIT.search(table.header[column])
     unit = cell[2] or (header_unit[1] if header_unit else unit)
-    if unit is None:
-        unit = measurement.assumed["unit"] = "ns"
-        if 0 < float(number) < FASTEST_KERNEL_NS:
-            raise OpwatchError(
-                f"the table states no unit, and {row[column]} is too small to be a kernel's nanoseconds. "
-                "Give the unit with --unit."
-            )
+    if unit is None and 0 < float(number) < FASTEST_KERNEL_NS:
+        raise OpwatchError(
+            f"the table states no unit, and {row[column]} is too small to be a kernel's nanoseconds. "
+            "Give the unit with --unit."
+        )
+    units.set_time(measurement, number, unit)
     if "direction" not in printed:
         measurement.assumed["direction"] = "forward"
-    measurement.samples, measurement.resolution = [units.seconds(number, unit)], units.resolution(number, unit)
     measurement.impl = impl
     return naming.assume(measurement, device="gpu")
 

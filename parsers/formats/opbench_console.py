@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from parsers import naming, units, values
 from parsers.blocks import Blocks, side_of
 from parsers.records import Log, Measurement, Options, Value
-from parsers.text import describe_lines
+from parsers.text import describe_lines, single_spaced
 
 NAME = "opbench-console"
 TITLE = "operator_benchmark console output"
@@ -35,7 +35,7 @@ class _Record:
 
 
 def matches(text: str) -> bool:
-    return "Execution Time (" in text and any(TIME.match(" ".join(line.split())) for line in text.split("\n"))
+    return "Execution Time (" in text and any(map(TIME.match, single_spaced(text)))
 
 
 def parse(text: str, options: Options) -> Log:
@@ -43,8 +43,7 @@ def parse(text: str, options: Options) -> Log:
     nameless: list[int] = []
     unfinished: list[int] = []
     opened_at = None
-    for number, raw in enumerate(text.split("\n"), 1):
-        line = " ".join(raw.split())
+    for number, line in enumerate(single_spaced(text), 1):
         if opening := OPENING.search(line):
             unfinished += [opened_at] if opened_at else []
             record, opened_at = _Record(framework=opening[1], op=opening[2]), number
@@ -86,8 +85,7 @@ def _measurement(record: _Record, time: re.Match[str]) -> Measurement | None:
         fields["gradient"] = values.parse(gradient[1])
     op = record.op if record.op and record.inputs else values.mask_addresses(name)
     measurement = naming.from_fields(name, op, fields, (time["direction"] or "forward").lower())
-    measurement.samples = [units.seconds(time["time"], time["unit"])]
-    measurement.resolution = units.resolution(time["time"], time["unit"])
+    units.set_time(measurement, time["time"], time["unit"])
     measurement.impl = record.framework
     if record.mode:
         measurement.settings["mode"] = record.mode.lower()

@@ -41,9 +41,7 @@ def parse(text: str, options: Options) -> Log:
         elif google_benchmark.read_context(line, blocks) or WRAPPED_RATE.fullmatch(line):
             continue
         elif not in_comparison and (row := _row(line, headed=stated_unit is not None)):
-            measurement = google_benchmark.timed(row["name"], row["time"], stated_unit or options.unit or "ns")
-            if not (stated_unit or options.unit):
-                measurement.assumed["unit"] = "ns"
+            measurement = google_benchmark.timed(row["name"], row["time"], stated_unit or options.unit or None)
             blocks.add(measurement, split_marker(line)[0])
         else:
             blocks.text(number, line)

@@ -13,7 +13,7 @@ NAME = "tidy-csv"
 TITLE = "tidy CSV"
 
 RUN_COLUMNS = ("run", "time", "machine", "branch", "commit")
-SERIES_COLUMNS = ("name", "device", "dtype", "impl")
+KNOWN_COLUMNS = (*RUN_COLUMNS, "name", "device", "dtype", "impl", "seconds")
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 20  # lines; a title may stand above it
 MISSING = {"", "nan", "na", "n/a", "null", "none", "-"}
@@ -53,7 +53,7 @@ def parse(text: str, options: Options) -> Log:
             runs[run_key] = _run(cells)
         runs[run_key].measurements.append(_measurement(cells, times, as_text))
     log = Log(list(runs.values()), skipped=describe_lines(untimed, "no value under seconds"))
-    if extra := [column for column in header if column and column not in (*RUN_COLUMNS, *SERIES_COLUMNS, "seconds")]:
+    if extra := [column for column in header if column and column not in KNOWN_COLUMNS]:
         log.warnings.append(f"read as parameters, so rows that differ in them are different cases: {', '.join(extra)}")
     return log
 
@@ -69,8 +69,7 @@ def _find_header(lines: list[str]) -> tuple[int, str] | None:
 def _rows(lines: list[str], start: int, delimiter: str) -> tuple[list[str], list[tuple[int, list[str]]]]:
     reader = csv.reader((line + "\n" for line in lines[start:]), delimiter=delimiter, skipinitialspace=True)
     printed = [name.strip() for name in next(reader)]
-    known = (*RUN_COLUMNS, *SERIES_COLUMNS, "seconds")
-    header = [name.lower() if name.lower() in known else name for name in printed]
+    header = [name.lower() if name.lower() in KNOWN_COLUMNS else name for name in printed]
     if twice := [name for name in header if name and header.count(name) > 1]:
         raise OpwatchError(f"the header has the column {twice[0]!r} twice. Remove or rename one.")
     name_at, rows = header.index("name"), []
