@@ -113,7 +113,7 @@ def headline(cases: pd.DataFrame, candidate: str, baseline: str) -> str:
 def axes(timings: list[Timing]) -> list[str]:
     """The axes that vary, most telling first: one that varies inside a run needs no second run."""
     by_run = _grouped(timings, "run").values()
-    settings = [key for timing in timings for key in timing.settings]
+    settings = dict.fromkeys(key for timing in timings for key in timing.settings)
     inside = [axis for axis in ("device", "impl", *settings) if any(varying(run, [axis]) for run in by_run)]
     params = [key for timing in timings for key in timing.params]
     return varying(timings, [*inside, "run", "device", "impl", "machine", "dtype", *settings, *params])

@@ -38,9 +38,9 @@ def catalog(path: Path) -> pd.DataFrame:
     """What each run holds, without its shapes or times: enough to offer filters and pick defaults."""
     return _frame(
         path,
-        f"""SELECT r.run, r.label, r.machine, s.op, s.direction, s.dtype, s.device, s.impl, count(*) AS measurements
+        f"""SELECT r.run, r.machine, s.op, s.direction, s.dtype, s.device, s.impl, count(*) AS measurements
             FROM {JOINED} WHERE m.seconds IS NOT NULL
-            GROUP BY r.time, r.number, r.run, r.label, r.machine, s.op, s.direction, s.dtype, s.device, s.impl
+            GROUP BY r.time, r.number, r.run, r.machine, s.op, s.direction, s.dtype, s.device, s.impl
             ORDER BY r.time, r.number, min(m.position)""",
     )
 

@@ -22,7 +22,8 @@ def history(timings: pd.DataFrame) -> go.Figure:
         xs = [runs[run] for run in group["run"]]
         if len(runs) <= MOST_RUNS_WITH_SAMPLES:
             thinned = [samples[:: len(samples) // MOST_SAMPLES_A_RUN + 1] for samples in group["samples"]]
-            drawn += [sample for samples in thinned for sample in samples]
+            dots = [sample for samples in thinned for sample in samples]
+            drawn += dots
             figure.add_scatter(
                 # Left to right in the order taken, so that a busy spell shows as one.
                 x=[
@@ -30,7 +31,7 @@ def history(timings: pd.DataFrame) -> go.Figure:
                     for x, samples in zip(xs, thinned, strict=True)
                     for i in range(len(samples))
                 ],
-                y=[sample for samples in thinned for sample in samples],
+                y=dots,
                 mode="markers",
                 marker={"color": style.faded(colour, 0.4), "size": 5},
                 legendgroup=name,

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,8 @@ def heatmap(
     cells: pd.DataFrame, speedups: "pd.Series[float]", rows: Sequence[str], columns: Sequence[str]
 ) -> go.Figure:
     """`cells` has each case's fields as text. A cell that holds several cases shows their geometric mean."""
-    row_keys, column_keys = _keys(cells, rows), _keys(cells, columns)
+    cases = _cases(cells)
+    row_keys, column_keys = _keys(cases, rows), _keys(cases, columns)
     row_names, column_names = (sorted(set(keys), key=wording.natural_order) for keys in (row_keys, column_keys))
     grouped = pd.Series(np.log2(speedups.to_numpy())).groupby([pd.Index(row_keys), pd.Index(column_keys)])
     means, counts = (
@@ -89,7 +91,8 @@ def layout(cells: pd.DataFrame) -> tuple[list[str], list[str]]:
         for size in range(min(len(fields), 4))
         for columns in itertools.combinations(fields, size)
     ]
-    sized = [(len(set(_keys(cells, rows))), len(set(_keys(cells, columns))), rows, columns) for rows, columns in splits]
+    cases = _cases(cells)
+    sized = [(len(set(_keys(cases, rows))), len(set(_keys(cases, columns))), rows, columns) for rows, columns in splits]
     fitting = [split for split in sized if split[0] <= MOST_ROWS and split[1] <= MOST_COLUMNS]
     if fitting:
         _, _, rows, columns = min(fitting, key=lambda split: (split[0] * split[1], split[0] + 1.5 * split[1]))
@@ -98,13 +101,15 @@ def layout(cells: pd.DataFrame) -> tuple[list[str], list[str]]:
     return [by_variety[0]], [by_variety[1]]
 
 
-def _keys(cells: pd.DataFrame, fields: Sequence[str]) -> list[str]:
+def _cases(cells: pd.DataFrame) -> list[dict[Any, Any]]:
+    return cells.to_dict("records") or [{}] * len(cells)  # a frame with no columns gives no records
+
+
+def _keys(cases: list[dict[Any, Any]], fields: Sequence[str]) -> list[str]:
     def part(field: str, value: str) -> str:
         return value if field in ("op", "dtype", "device", "impl") else f"{field}={value}"
 
-    return [
-        "  ".join(part(field, row[field]) for field in fields if row[field]) for row in cells.to_dict("records")
-    ] or [""] * len(cells)
+    return ["  ".join(part(field, case[field]) for field in fields if case[field]) for case in cases]
 
 
 def _hover(row: str, column: str, mean: object, count: object) -> str:

@@ -23,15 +23,15 @@ def show(view: View) -> None:
         default = linked[0].family if linked else controls.main_op(view, view.catalog)
         op, catalog = controls.op(view, default, key="case_op")
         filters = controls.filters(catalog)
-        filters["run"] = controls.runs(view, catalog, nothing="all", key="in_run")
-    offered = keep(view.timings(op=op, newest_only=True), {"op": set(catalog["op"]), **filters, "run": []})
+        chosen_runs = controls.runs(view, catalog, nothing="all", key="in_run")
+    offered = keep(view.timings(op=op, newest_only=True), {"op": set(catalog["op"]), **filters})
     titles = {timing.case_id: timing.title for timing in offered}
     if not titles:
         parts.nothing_matches()
         return
     ordered = sorted(titles, key=lambda case_id: wording.natural_order(titles[case_id]))
     case_id = controls.one_of("Case", "case", ordered, offered[-1].case_id, titles.__getitem__)
-    timings = keep(view.timings(case_id=case_id), filters)
+    timings = keep(view.timings(case_id=case_id), {**filters, "run": chosen_runs})
     if not timings:
         parts.nothing_matches()
         return

@@ -29,7 +29,8 @@ def show(view: View) -> None:
             st.error(markup.for_markdown(error))
     if not sources:
         return
-    total = sum(importing.summarise(source).measurements for source in sources)
+    reports = list(map(importing.summarise, sources))
+    total = sum(report.measurements for report in reports)
     left_out = f", without the {wording.count(len(inputs) - len(sources), 'file')} refused" * (
         len(sources) < len(inputs)
     )
@@ -37,8 +38,8 @@ def show(view: View) -> None:
         st.session_state["imported"] = importing.store_sources(Store(), sources)  # never the examples' store
         st.session_state["import_batch"] += 1
         st.rerun()
-    for position, source in enumerate(sources):
-        _preview(source, f"preview-{position}")
+    for position, (source, report) in enumerate(zip(sources, reports, strict=True)):
+        _preview(source, report, f"preview-{position}")
 
 
 def _confirm(reports: list[importing.Imported]) -> None:
@@ -75,8 +76,7 @@ def _options(batch: int) -> Options:
     )
 
 
-def _preview(source: Source, key: str) -> None:
-    report = importing.summarise(source)
+def _preview(source: Source, report: importing.Imported, key: str) -> None:
     counts = f"{wording.count(report.measurements, 'measurement')} in {wording.count(len(report.runs), 'run')}"
     st.subheader(markup.for_markdown(f"{source.name}: {counts}"), anchor=False)
     read_as = [FORMATS[report.format].TITLE]
