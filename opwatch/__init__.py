@@ -9,19 +9,26 @@ from typing import TYPE_CHECKING
 from parsers.errors import OpwatchError
 
 if TYPE_CHECKING:
+    from opwatch.analysis.changing import changes
+    from opwatch.analysis.checking import check
     from opwatch.analysis.comparison import compare
     from opwatch.analysis.speedups import speedup
+    from opwatch.analysis.triaging import triage, triaged
     from opwatch.importing import import_logs
     from opwatch.store import Store
 
-__all__ = ["OpwatchError", "Store", "compare", "import_logs", "speedup"]
+__all__ = ["OpwatchError", "Store", "changes", "check", "compare", "import_logs", "speedup", "triage", "triaged"]
 
 # Loaded on first use, so that `opwatch --help` waits for neither pandas nor SciPy.
 _MODULES = {
     "Store": "store",
+    "changes": "analysis.changing",
+    "check": "analysis.checking",
     "compare": "analysis.comparison",
     "import_logs": "importing",
     "speedup": "analysis.speedups",
+    "triage": "analysis.triaging",
+    "triaged": "analysis.triaging",
 }
 
 if not TYPE_CHECKING:

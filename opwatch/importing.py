@@ -38,12 +38,14 @@ def import_logs(
     label: str | None = None,
     machine: str | None = None,
     device: str | None = None,
+    branch: str | None = None,
+    commit: str | None = None,
 ) -> list[Imported]:
     """Store the logs in one transaction. If any cannot be read, raise OpwatchError and store none.
 
     `unit` and `device` apply where a log states none. `format` is found from the content unless given.
     """
-    options = Options(unit=unit, format=format, label=label, machine=machine, device=device)
+    options = Options(unit, format, label, machine, device, branch, commit)
     read.check(options)
     sources, problems = [], []
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:

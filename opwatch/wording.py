@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from parsers.errors import OpwatchError
 from parsers.values import rank
 
 UNKNOWN = "unknown"
@@ -22,6 +23,34 @@ def seconds(value: float) -> str:
 
 def times(ratio: float) -> str:
     return "" if math.isnan(ratio) else f"{_three_digits(ratio) if not 0.1 <= ratio < 10 else f'{ratio:.2f}'}×"
+
+
+def change(ratio: float) -> str:
+    """New time over base, in words: 1.40× slower, 2.00× faster."""
+    return f"{times(ratio)} slower" if ratio >= 1 else f"{times(1 / ratio)} faster"
+
+
+def read_size(text: str) -> float:
+    """A change as the user writes it, 10% or 1.1x, as a fraction. A bare number could mean either."""
+    match = re.fullmatch(r"\+?([0-9]{1,6}\.?[0-9]*|\.[0-9]+) ?([%x×])", text.strip().lower())
+    size = -1 if not match else float(match[1]) / 100 if match[2] == "%" else float(match[1]) - 1
+    if size < 0:
+        raise OpwatchError(f"{text!r} is not a size of change. Write a percentage, 10%, or a ratio above 1, 1.1x.")
+    return size
+
+
+def quantity(value: float, unit: str = "") -> str:
+    power = min(4, max(0, math.floor(math.log10(value) / 3 + 1e-9)))
+    return f"{value / 1000**power:.3g} {' kMGT'[power].strip()}{unit}".strip()
+
+
+def amount(value: float, unit: str) -> str:
+    """Of seconds, bytes or FLOPs."""
+    return seconds(value) if unit == "seconds" else quantity(value, "B" if unit == "bytes" else "FLOP")
+
+
+def some(items: Sequence[str], most: int, separator: str = ", ") -> str:
+    return separator.join([*items[:most], *[f"and {len(items) - most:,} more"] * (len(items) > most)])
 
 
 def interval(low: float, high: float) -> str:

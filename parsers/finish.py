@@ -21,6 +21,7 @@ def finish(log: Log, options: Options, stem: str, saved: datetime) -> None:
         run.measurements = _merge_repetitions([m for m in run.measurements if m.samples or m.failure])
         _keep_names_apart(run.measurements)
         run.machine = options.machine or run.machine
+        run.branch, run.commit = options.branch or run.branch, options.commit or run.commit
     if unusable:
         log.skipped.append(f"{unusable} times that are zero, not finite or beyond belief")
     log.runs = [run for run in log.runs if run.measurements]

@@ -19,6 +19,8 @@ class Options:
     label: str | None = None
     machine: str | None = None
     device: str | None = None
+    branch: str | None = None
+    commit: str | None = None
 
 
 @dataclass(frozen=True)

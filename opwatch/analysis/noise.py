@@ -1,148 +1,196 @@
-"""How far noise alone can move each case between two runs. Levels and margins are natural logs.
+"""How far noise alone can move each case of a run from its baseline, which may be a single run.
 
-docs/verdicts.md gives the reasons for each step.
+Levels and margins are natural logs. docs/verdicts.md gives the reasons for each step.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
-Floats = NDArray[np.float64]
-Groups = NDArray[np.intp]
+from opwatch.analysis import baseline
+from opwatch.analysis.arrays import MAD_TO_SIGMA, Flags, Floats, Ints, median, quantile
+from opwatch.analysis.baseline import CALM, Baseline
+from opwatch.analysis.levels import Levels
+from opwatch.analysis.suite import FEWEST_CASES, Suite
 
-LOW_QUANTILE = 0.05
-FEWEST_SAMPLES = 3  # for a low quantile to mean anything
-FEWEST_PROCESSES = 3  # for their spread to mean anything
-LEAST_DRIFT = 0.05
+ALARM_RATE = 0.03  # of any case being called slower, in a calm run where none is
+FEWEST_TESTS = 10  # a smaller suite's cases are held to this one's standard
+TAIL_DEGREES = 6  # of the Student t that stands for timing noise, which is heavy-tailed
+LEAST_SIGMA = 0.003
 
-# With several processes a side.
-BORROWED_DEGREES = 20  # the weight of its op's variance in a case's
-FAMILY_CASES = 5  # an op with fewer has no shift or variance of its own
+# A case's own spread.
+SHRINK = 0.2  # of the way towards the suite's typical case
+BORROWED_RUNS = 2
+BORROWED_DEGREES = 20  # with several processes a run: the weight of its op's variance in a case's
+ENOUGH_EVIDENCE = 12  # degrees of freedom in the suite. Any that are missing are filled with an assumed spread
+ASSUMED_LONE, ASSUMED_SAMPLED = 0.05, 0.025
+PASSING_RUNS = 0.9  # the share of the baseline's own runs that the margins must let through
 
-# With one process a side.
-PRIOR_SCALE, PRIOR_CASES = 0.08, 4  # what is assumed of a log too short to show its own noise
-MOST_SCALE = 0.15  # a wider scatter is taken for real changes
-UNSEEN_SCALE = 0.03  # stands in for the samples' spread when there is one number a case
-SPREAD_SHARE = 1 / 3
-TAIL_DEGREES, TAIL_CEILING = 3, math.log(1.8)
-TAIL_SHARE, FEWEST_CASES_FOR_A_TAIL, MOST_TAIL = 0.15, 40, 0.3
+# A disturbed run.
+CALM_SIGMA = 0.025  # stands in for the usual scatter when there is no history
+SCATTER_WEIGHT, SPREAD_WEIGHT, BEYOND_SEEN = 12.0, 0.2, 1.5
+MOST_MARGIN, MOST_WITH_DRIFT = math.log(1.8), math.log(2.5)
 
+# A jump that a short baseline has had no chance to show.
+UNSEEN_SAMPLED, UNSEEN_LONE = math.log(1.35), math.log(1.75)
+UNSEEN_SIGMAS, UNSEEN_REACHES = 28, 3
+SEEN_ENOUGH = 24  # runs
+LARGE_OP = 10  # cases
 
-class Sampled(Protocol):
-    @property
-    def samples(self) -> Floats: ...
-
-    @property
-    def processes(self) -> NDArray[np.int64]: ...
+# What the whole run, and each op, moves by.
+ASSUMED_DRIFT, DRIFT_SIGMAS = 0.0125, 6.0
+LEAST_SHARE = 2 / 3  # of the margin, when the drift is the other way
 
 
 @dataclass(frozen=True)
 class Noise:
     base: Floats  # each case's level
     new: Floats
+    runs: Ints  # in each case's baseline
+    scale: Floats  # a standard deviation of new - base, in a calm run
+    margin: Floats  # how far noise can move each case in this run, drift aside
+    up: Floats  # how much slower noise and drift together can make it look
+    down: Floats
     shift: float  # the change that the run's cases share
-    drift: float  # the part of the shift that the machine may account for
-    scale: Floats  # of the noise in new - base
-    degrees: Floats  # of its Student t; 0 where one process a side leaves the tail unknown
-    tails: tuple[float, float]  # for those cases: the exponential scales of noise upwards and downwards
-
-    def margins(self, chance: float) -> Floats:
-        """Two rows: how much slower, and how much faster, noise makes each case look with this probability."""
-        known = self.scale * stdtrit(np.maximum(self.degrees, 1), 1 - chance)
-        heavy = np.minimum(self.scale * stdtrit(TAIL_DEGREES, 1 - chance), TAIL_CEILING)
-        assumed = np.maximum(heavy, self.scale * ndtri(1 - chance))
-        seen = np.array(self.tails)[:, None] * -math.log(2 * chance)
-        return np.where(self.degrees > 0, known, np.maximum(assumed, seen))
+    usual_shift: float  # the most of it that a calm machine accounts for
+    disturbed: Flags  # the run's unrest, more than the case's own spread, sets the margin
+    replicated: Flags
 
 
-@dataclass(frozen=True)
-class _Side:
-    level: Floats
-    spread: Floats  # from the level up to the median sample
-    variance: Floats  # between processes
-    processes: Floats
+def estimate(levels: Levels, families: Sequence[str], tests: int = 0) -> Noise:
+    """The last row of `levels` is the new run. Every case is in it, and in at least one row before.
 
+    `tests` counts the cases that share the alarm rate, where these are only a part of the run.
+    """
+    suite, table, replicated = Suite(families), levels.level, levels.replicated
+    past = baseline.learn(table[:-1], levels[:-1].least_noise, suite)
+    change = table[-1] - past.level
+    [shift], [centre] = suite.centres(change[None])
+    chance = ALARM_RATE / max(tests, len(change), FEWEST_TESTS)
 
-def estimate(base: Sequence[Sampled], new: Sequence[Sampled], families: Sequence[str]) -> Noise:
-    family = _groups(families)
-    sampled = np.array([min(len(b.samples), len(n.samples)) >= FEWEST_SAMPLES for b, n in zip(base, new, strict=True)])
-    replicated = (
-        np.array([min(len(set(b.processes)), len(set(n.processes))) for b, n in zip(base, new, strict=True)])
-        >= FEWEST_PROCESSES
+    typical = _typical(levels, past, suite, change)
+    sigma = np.sqrt((past.degrees * past.sigma**2 + BORROWED_RUNS * typical**2) / (past.degrees + BORROWED_RUNS))
+    scale, own = _own_margin(levels, past, suite, sigma, typical, chance)
+    disturbance = _disturbance(levels, past, suite, change - centre, sigma, typical)
+    # Without a history, `typical` is this run's own scatter, and holds its disturbance already.
+    unrest = math.hypot(
+        SPREAD_WEIGHT * np.median((levels.median - levels.low)[-1]), disturbance * (len(past.shifts) > 1)
     )
-    before, after = _summarise(base, sampled, replicated), _summarise(new, sampled, replicated)
-    change = after.level - before.level
-    centres = np.array([np.median(change[family == group]) for group in range(family.max() + 1)])
-    shift = float(np.median(centres))  # each op counts once, so that the largest cannot pass for the machine
-    spread = (before.spread + after.spread) / 2
-    unrest = float(np.mean(spread[sampled])) if sampled.any() else UNSEEN_SCALE / SPREAD_SHARE
-    scale = _scale_from_other_cases(change, centres[family], np.where(sampled, spread, unrest), unrest)
-    degrees = np.zeros(len(change))
-    if replicated.any():
-        scale[replicated], degrees[replicated] = _scale_from_processes(before, after, family, replicated)
-    allowed = max(LEAST_DRIFT, unrest)
-    drift = float(np.clip(shift, -allowed, allowed))
-    # Noise that makes some cases look faster makes others look slower, so each direction vouches for the other.
-    fell, rose = np.minimum(centres[family], drift) - change, change - np.maximum(centres[family], drift)
-    return Noise(before.level, after.level, shift, drift, scale, degrees, (_tail(fell), _tail(rose)))
+    margin = np.where(replicated, own, np.minimum(np.hypot(own, unrest), np.maximum(own, MOST_MARGIN)))
+    unseen = np.where(replicated, 0, _unseen(levels, past, typical, own))
+
+    usual_shift, usual_op_shift = _usual_drifts(past)
+    # A drift is independent of the case's own noise, so the two add as squares.
+    run_room = np.hypot(margin, usual_shift) - margin + disturbance
+    op_room = np.hypot(margin, usual_op_shift) - margin + min(disturbance, abs(shift))
+    shared = np.clip(shift, -run_room, run_room)
+    drift = shared + np.clip(centre - shared, -op_room, op_room)
+    # Stray jumps do not explain a whole op.
+    unseen[(np.abs(centre - drift) > margin) & (np.bincount(suite.group)[suite.group] >= LARGE_OP)] = 0
+    least, most = np.maximum(LEAST_SHARE * margin, unseen), np.maximum(own, MOST_WITH_DRIFT)
+    return Noise(
+        base=past.level,
+        new=table[-1],
+        runs=past.runs,
+        scale=scale,
+        margin=np.maximum(margin, unseen),
+        up=np.clip(margin + drift, least, most),
+        down=np.clip(margin - drift, least, most),
+        shift=float(shift),
+        usual_shift=usual_shift,
+        disturbed=(margin > 2 * own) & (margin > unseen),
+        replicated=replicated,
+    )
 
 
-def _tail(moves: Floats) -> float:
-    """The scale of an exponential tail through the move that `TAIL_SHARE` of the cases exceed."""
-    if len(moves) < FEWEST_CASES_FOR_A_TAIL:
-        return 0.0
-    return float(np.clip(np.quantile(moves, 1 - TAIL_SHARE) / -math.log(2 * TAIL_SHARE), 0, MOST_TAIL))
+def _typical(levels: Levels, past: Baseline, suite: Suite, change: Floats) -> float:
+    """The typical case's standard deviation from run to run."""
+    seen, evidence = 0.0, 0
+    if 2 * np.count_nonzero(past.degrees) >= len(change):
+        seen, evidence = float(np.median(past.sigma[past.degrees > 0])), int(past.degrees.sum())
+    elif len(change) >= FEWEST_CASES and not levels.replicated.all():
+        # Most cases do not change, so their scatter is the noise.
+        seen, evidence = float(suite.scatter(change[None])[0]) / math.sqrt(2), len(change) - 1
+    if levels.replicated.all():
+        assumed = float(np.sqrt(np.nanmedian(levels.variance)))
+    elif levels.sampled.all():
+        assumed = min(ASSUMED_LONE, math.hypot(ASSUMED_SAMPLED, np.nanmedian(levels.median - levels.low)))
+    else:
+        assumed = ASSUMED_LONE
+    known = min(1, evidence / ENOUGH_EVIDENCE)
+    return max(LEAST_SIGMA, known * seen + (1 - known) * assumed)
 
 
-def _groups(families: Sequence[str]) -> Groups:
-    """A number for each op, and one for all the small ops together."""
-    _, group, sizes = np.unique(families, return_inverse=True, return_counts=True)
-    return np.unique(np.where(sizes[group] >= FAMILY_CASES, group, -1), return_inverse=True)[1]
-
-
-def _summarise(cases: Sequence[Sampled], sampled: NDArray[np.bool_], replicated: NDArray[np.bool_]) -> _Side:
-    rows = []
-    for case, has_samples, has_processes in zip(cases, sampled, replicated, strict=True):
-        logs = np.log(case.samples)
-        median = float(np.median(logs))
-        if has_processes:
-            lows = np.array([_low(logs[case.processes == process]) for process in set(case.processes)])
-            rows.append((lows.mean(), max(0, median - lows.mean()), lows.var(ddof=1), len(lows)))
-        else:  # a lone number is a typical time, so it is set against the other side's median
-            level = _low(logs) if has_samples else median
-            rows.append((level, median - level, 0, 1))
-    return _Side(*np.array(rows, dtype=float).T)
-
-
-def _low(logs: Floats) -> float:
-    return float(np.sort(logs)[int(LOW_QUANTILE * len(logs))])
-
-
-def _scale_from_processes(
-    before: _Side, after: _Side, family: Groups, which: NDArray[np.bool_]
+def _own_margin(
+    levels: Levels, past: Baseline, suite: Suite, sigma: Floats, typical: float, chance: float
 ) -> tuple[Floats, Floats]:
-    """Welch's standard error, with each case's variance shrunk towards its op's mean."""
-    own = (before.variance / before.processes + after.variance / after.processes)[which]
-    own_degrees = (before.processes + after.processes - 2)[which]
-    group = family[which]
-    peers = np.bincount(group)[group]
-    borrowed = np.minimum(BORROWED_DEGREES, (peers - 1) * own_degrees)
-    typical = np.bincount(group, weights=own)[group] / peers
-    return np.sqrt((own_degrees * own + borrowed * typical) / (own_degrees + borrowed)), own_degrees + borrowed
+    """Each case's scale in a calm run, and the move that it exceeds with this chance."""
+    widen = np.sqrt(1 + 1 / past.runs)  # the baseline's level is an estimate too
+    scale = ((1 - SHRINK) * sigma + SHRINK * typical) * widen
+    worst_misses = np.nan_to_num(past.misses / scale).max(axis=1)
+    heavy = scale * max(stdtrit(TAIL_DEGREES, 1 - chance), np.quantile(worst_misses, PASSING_RUNS, method="lower"))
+    # Wide noise is a flip between two times, and has no long tail beyond them.
+    margin = np.minimum(heavy, np.maximum(MOST_MARGIN, sigma * widen * ndtri(1 - chance)))
+    # Processes show what the other cases could only hint at.
+    error, degrees = _process_error(levels, past, suite)
+    error = np.maximum(error, sigma * widen * (past.degrees > 0))
+    replicated = levels.replicated
+    return np.where(replicated, error, scale), np.where(replicated, error * stdtrit(degrees, 1 - chance), margin)
 
 
-def _scale_from_other_cases(change: Floats, centres: Floats, spread: Floats, unrest: float) -> Floats:
-    """Most cases do not change, so their scatter is the noise. Restless samples add to it."""
-    about_centre = float(np.median(np.abs(change - centres))) / ndtri(0.75)
-    # Where half the cases did change, the stillest quarter shows the noise. Doubled, as it is a rough guide.
-    about_zero = 2 * float(np.quantile(np.abs(change), 0.25)) / ndtri(0.625)
-    scatter = min(about_centre, about_zero, MOST_SCALE)
-    others = len(change) - 1
-    prior = min(PRIOR_SCALE, math.hypot(UNSEEN_SCALE, unrest))
-    pooled = (others * scatter**2 + PRIOR_CASES * prior**2) / (others + PRIOR_CASES)
-    return np.sqrt(pooled + SPREAD_SHARE**2 * (spread**2 + unrest**2) / 2)
+def _process_error(levels: Levels, past: Baseline, suite: Suite) -> tuple[Floats, Floats]:
+    """Welch's standard error and its degrees, with each case's variance shrunk towards its op's mean."""
+    own = levels.variance[-1] + np.nanmean(levels.variance[:-1], axis=0) / past.runs
+    degrees = np.maximum(1, levels.processes[-1] + median(levels.processes[:-1]) - 2)
+    peers = np.maximum(1, np.bincount(suite.group, levels.replicated))[suite.group]
+    borrowed = np.minimum(BORROWED_DEGREES, (peers - 1) * degrees)
+    of_op = np.bincount(suite.group, own * levels.replicated)[suite.group] / peers
+    error = np.sqrt((degrees * own + borrowed * of_op) / (degrees + borrowed))
+    return np.maximum(error, LEAST_SIGMA), degrees + borrowed + past.degrees
+
+
+def _disturbance(levels: Levels, past: Baseline, suite: Suite, moves: Floats, sigma: Floats, typical: float) -> float:
+    """How far a busy machine may have moved this run's cases, judged by how much more than usual they scatter."""
+    runs = len(past.shifts)
+    if levels.replicated.all() or len(moves) < (FEWEST_CASES if runs > 1 else ENOUGH_EVIDENCE):
+        return 0.0
+    if runs > 1:
+        units = np.maximum(sigma / typical, 1)
+        usual = median(suite.scatter(past.misses / units)) * (runs + 1) / (runs - 1)
+        excess = suite.scatter((moves / units)[None])[0] - CALM * usual
+    else:
+        excess = typical - CALM_SIGMA
+    # Real changes scatter too, so the machine is blamed only for what it has been seen to do.
+    seen = max(_sample_reach(levels), np.abs(past.shifts).max()) if runs > 1 or levels.sampled.all() else math.inf
+    return float(min(SCATTER_WEIGHT * np.fmax(excess, 0), BEYOND_SEEN * seen))
+
+
+def _unseen(levels: Levels, past: Baseline, typical: float, own: Floats) -> Floats:
+    """One process has one memory layout and one moment, and a few cases jump with them."""
+    worst_miss = np.median(np.nan_to_num(np.abs(past.misses)).max(axis=1))
+    lone = np.maximum(UNSEEN_SIGMAS * typical / (past.degrees + 1), UNSEEN_REACHES * worst_miss)
+    sampled = np.maximum(
+        min(UNSEEN_SAMPLED, UNSEEN_REACHES * _sample_reach(levels)),
+        BEYOND_SEEN * median((levels.median - levels.low)[:-1]),
+    )
+    jump = np.minimum(UNSEEN_LONE, np.where(levels.sampled, sampled, lone))
+    unknown = np.maximum(0, 1 - past.degrees / SEEN_ENOUGH)
+    return np.asarray(np.minimum(MOST_MARGIN, np.hypot(unknown * jump, own * (unknown > 0))))
+
+
+def _sample_reach(levels: Levels) -> float:
+    """How much the machine was seen to slow the same code inside a run, in its more exposed cases."""
+    return float(quantile(np.nanmax(levels.high - levels.low, axis=0), 0.9))
+
+
+def _usual_drifts(past: Baseline) -> tuple[float, Floats]:
+    """The most that a calm machine moves a whole run, and each case's op besides."""
+    degrees = len(past.shifts) - 1
+    of_run = degrees * (MAD_TO_SIGMA * float(np.median(np.abs(past.shifts)))) ** 2
+    of_op = np.sum(past.op_shifts**2, axis=0)
+    assumed = BORROWED_RUNS * ASSUMED_DRIFT**2
+    weight = DRIFT_SIGMAS / math.sqrt(degrees + BORROWED_RUNS)
+    return weight * math.sqrt(of_run + 2 * assumed), weight * np.sqrt(of_op + assumed / 2)

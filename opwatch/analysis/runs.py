@@ -13,6 +13,7 @@ Run = dict[Any, Any]
 NO_RUNS = "The store has no runs. Add one with `opwatch collect` or `opwatch import`, or name another with --db."
 # These say where torch lives or repeat what other keys say, at length.
 UNLISTED = ("torch_file", "torch_build", "threads")
+HARDWARE = ("cpu", "cores", "gpu")
 
 
 def find(runs: pd.DataFrame, reference: str) -> tuple[Run, list[str]]:
@@ -26,6 +27,17 @@ def find(runs: pd.DataFrame, reference: str) -> tuple[Run, list[str]]:
     run = matches.iloc[-1].to_dict()
     note = f"{len(matches)} runs are labelled {reference!r}. This is the newest, {run['run']}."
     return run, [note] if len(matches) > 1 else []
+
+
+def stored_last(runs: pd.DataFrame) -> str:
+    """Of a file with several runs, its newest."""
+    if runs.empty:
+        raise OpwatchError(NO_RUNS)
+    return str(runs.sort_values("imported", kind="stable")["run"].iloc[-1])
+
+
+def partial(run: Run) -> list[str]:
+    return [f"{run['label']} is partial: it was stopped before its end."] if run["partial"] else []
 
 
 def environment_changes(base: Run, new: Run) -> dict[str, tuple[str, str]]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from opwatch import wording
-from opwatch.analysis import pairing, runs
+from opwatch.analysis import crossovers, pairing, runs
 from opwatch.analysis.timings import Filters, Timing, keep, pool, varying
 from opwatch.store import Store, queries
 from parsers import values
@@ -28,6 +28,7 @@ class Speedup:
     cases: pd.DataFrame  # a row a pair of timings; `speedup` is the baseline's median over the candidate's
     summary: pd.DataFrame  # a row a candidate, op and dtype
     warnings: list[str]
+    rules: list[str]  # where each candidate wins and loses, for each op
 
 
 def speedup(
@@ -100,7 +101,8 @@ def measure(timings: list[Timing], axis: str | None, baseline: str | None) -> Sp
             f"No case was measured both with the {axis} {chosen!r} and with another. Choose another axis or baseline."
         )
     cases = pd.DataFrame([_row(base, new, axis) for base, new in pairs])
-    return Speedup(axis, _shown(pairs[0][0], axis), cases, _summary(cases), list(dict.fromkeys(warnings)))
+    rules = [_rule(matched.pairs, axis) for matched in inside or found if len(matched.pairs) > 1]
+    return Speedup(axis, _shown(pairs[0][0], axis), cases, _summary(cases), list(dict.fromkeys(warnings)), rules)
 
 
 def headline(cases: pd.DataFrame, candidate: str, baseline: str) -> str:
@@ -166,6 +168,13 @@ def _row(base: Timing, new: Timing, axis: str) -> dict[str, object]:
         "base_run": base.run,
         "new_run": new.run,
     }
+
+
+def _rule(pairs: list[Pair], axis: str) -> str:
+    ratios = np.array([base.seconds / new.seconds for base, new in pairs])
+    named = axis in ("run", "machine", "device", "impl", "dtype")
+    baseline, candidate = (_shown(side, axis) if named else f"{axis}={side.at(axis)}" for side in pairs[0])
+    return crossovers.describe([new for _, new in pairs], ratios, axis, candidate, baseline)
 
 
 def _summary(cases: pd.DataFrame) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from opwatch import wording
 
 Filters = Mapping[str, Collection[str]]  # axis -> the values to keep; none keeps all
+COLUMNS = ("name", "case", "op", "direction", "dtype", "params", "device", "impl", "settings", "case_id")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,7 @@ class Timing:
     machine: str | None
     name: str
     case_id: str
+    series: str
     op: str
     direction: str
     dtype: str | None
@@ -33,14 +35,14 @@ class Timing:
     samples: NDArray[np.float64]
     processes: NDArray[np.int64]
     resolution: float
-    networks: list[str]
+    networks: dict[str, int]  # how many of each one's listed layers it is
     assumed: dict[str, str]
 
     @cached_property
     def seconds(self) -> float:
         return float(np.median(self.samples))
 
-    @property
+    @cached_property
     def family(self) -> str:
         return wording.family(self.op, self.direction)
 
@@ -67,15 +69,14 @@ class Timing:
 
     def columns(self) -> dict[str, Any]:
         """How a result's table names it."""
-        keys = ("op", "direction", "dtype", "params", "device", "impl", "settings", "case_id")
-        return {"name": self.name, "case": self.title, **{key: getattr(self, key) for key in keys}}
+        return {key: self.title if key == "case" else getattr(self, key) for key in COLUMNS}
 
 
 def pool(measurements: pd.DataFrame) -> list[Timing]:
     """One Timing a series and run: a GEMM shape that three networks list is one case, timed thrice."""
     groups: dict[object, list[dict[Any, Any]]] = defaultdict(list)
     for row in measurements.to_dict("records"):
-        groups[row["run"], row["case_id"], row["device"], row["impl"], frozenset(row["settings"].items())].append(row)
+        groups[row["run"], row["series"]].append(row)
     return [_pooled(rows) for rows in groups.values()]
 
 
@@ -88,11 +89,12 @@ def varying(timings: Collection[Timing], axes: Iterable[str]) -> list[str]:
 
 
 def _pooled(rows: list[dict[Any, Any]]) -> Timing:
-    shared = "run label time machine name case_id op direction dtype params device impl settings assumed"
+    shared = "run label time machine name case_id series op direction dtype params device impl settings assumed"
     return Timing(
         **{key: rows[0][key] for key in shared.split()},
         samples=np.array([sample for row in rows for sample in row["samples"]]),
         processes=np.array([process for row in rows for process in row["processes"] or [0] * len(row["samples"])]),
         resolution=max(row["resolution"] for row in rows),
-        networks=list(dict.fromkeys(filter(None, (name for row in rows for name in (row["context"], *row["layers"]))))),
+        networks={row["context"]: 1 for row in rows if row["context"]}
+        | {network: len(positions) for row in rows for network, positions in row["layers"].items()},
     )

@@ -1,59 +1,145 @@
 """Turns changes and their noise into verdicts."""
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from opwatch import wording
-from opwatch.analysis.noise import Floats, Noise
+from opwatch.analysis import noise
+from opwatch.analysis.arrays import Floats
+from opwatch.analysis.levels import Levels
+from opwatch.analysis.policy import Policy
+from opwatch.analysis.timings import Timing
 
-RUN_ALARM_RATE = 0.05  # of any case being called slower, in a run where none is
-ORDINARY_RATE = 0.005  # one case exceeds ordinary noise, in one direction, this often
-FLOOR = 1.02  # a smaller change is never flagged
-SAME_WITHIN = 1.25  # with one process a side, a wide scatter may be real changes, so more is never "same"
-BLIND = 2.5  # a case that could not show this ratio is not called the same
+SIGNS = {"slower": 1, "faster": -1}
+ORDINARY_SCALES = 3.5  # a case that moved further is not called the same
+SHORT_BASELINE, SAME_WITHIN = 5, math.log(1.25)  # with so few runs, a wide scatter may be real changes
+BLIND = math.log(2.5)  # a case that could not show this is not called the same
+ONE_DIGIT_STEP = math.log(1.55)  # 2 to 3 may be rounding. 1 to 2 may be too, but is more often a doubling
+REPEAT = "Repeat the run, on a quieter machine if you can, to settle it."
+
+
+@dataclass(frozen=True, eq=False)
+class Move:
+    """How one series moved. Every size is a natural log."""
+
+    timing: Timing
+    before: float
+    after: float
+    scale: float  # the standard deviation of the change, under noise alone
+    margin: float  # how far noise alone can move one run of it
+    verdict: str
+
+    @property
+    def change(self) -> float:
+        return self.after - self.before
+
+    @property
+    def sign(self) -> int:
+        """0 unless it is flagged."""
+        return SIGNS.get(self.verdict, 0)
 
 
 @dataclass(frozen=True)
 class Judgement:
-    verdict: str
-    ratio: float
-    low: float
+    move: Move
+    low: float  # ratios
     high: float
     detectable: float  # the least ratio that would have been called slower
     reason: str
+    runs: int  # in its baseline
 
 
-def judge(noise: Noise, rounding: Floats) -> list[Judgement]:
-    """`rounding` is the most that the printed digits can have moved each case's log ratio."""
-    change = noise.new - noise.base
-    chance = RUN_ALARM_RATE / len(change)
-    # Drift widens only the side that it could explain. The ratio itself is never adjusted.
-    drift = np.array([[max(noise.drift, 0)], [max(-noise.drift, 0)]])
-    margins = noise.margins(chance)
-    below, above = margins + drift + rounding
-    ordinary = noise.margins(max(chance, ORDINARY_RATE)) + drift + math.log(FLOOR)
-    moved = (change > ordinary[0]) | (change < -ordinary[1])
-    moved |= (noise.degrees == 0) & (np.abs(change) > math.log(SAME_WITHIN))
-    columns = np.exp([change, change - below, change + above, below + math.log(FLOOR)])
-    coarse = rounding > margins[0]
-    return [_judgement(*case) for case in zip(*columns.tolist(), moved.tolist(), coarse.tolist(), strict=True)]
+@dataclass(frozen=True)
+class Verdicts:
+    cases: list[Judgement]
+    usual_shift: float  # a natural log: the machine is not known to move a whole run further
+    warnings: list[str]
+    notes: list[str]
 
 
-def _judgement(ratio: float, low: float, high: float, detectable: float, moved: bool, coarse: bool) -> Judgement:
-    remedy = "Print more digits" if coarse else "Repeat both runs, on a quieter machine if you can,"
-    if low > FLOOR:
-        verdict, reason = "slower", f"At least {wording.times(low)} the time, after allowing for noise."
-    elif high < 1 / FLOOR:
-        verdict, reason = "faster", f"At most {wording.times(high)} the time, after allowing for noise."
-    elif moved:
-        verdict, reason = (
-            "unsure",
-            f"It moved, but {'rounding' if coarse else 'noise'} could do that. {remedy} to settle it.",
+def judge(timings: Sequence[Timing], levels: Levels, policy: Policy) -> Verdicts:
+    """The last row of `levels` is the run that the timings come from, and the rest are its baseline."""
+    by_device = defaultdict(list)  # a GPU does not share its host's noise
+    for column, timing in enumerate(timings):
+        by_device[timing.device].append(column)
+    cases: list[Judgement] = []
+    usual_shift, disturbed, unconfirmed = 0.0, 0, False
+    for columns in by_device.values():
+        own, part = [timings[column] for column in columns], levels[:, columns]
+        found = noise.estimate(part, [timing.family for timing in own], len(timings))
+        judged = _judgements(own, part, found, policy)
+        cases += judged
+        usual_shift, disturbed = max(usual_shift, found.usual_shift), disturbed + int(found.disturbed.sum())
+        lone = ~found.replicated & (found.runs < SHORT_BASELINE)
+        unconfirmed |= any(case.move.verdict == "slower" for case, weak in zip(judged, lone, strict=True) if weak)
+    warnings = []
+    if policy.threshold is None and 2 * disturbed > len(cases):
+        warnings.append(
+            "This run is much noisier than its baseline, so only large changes are flagged. A busy machine does that, "
+            "and so does a build that moves every case by a different amount. Repeat the run to tell which."
         )
-    elif detectable > BLIND:
-        verdict, reason = "unsure", f"Nothing under {wording.times(detectable)} could be seen. {remedy} to settle it."
-    else:
-        verdict, reason = "same", f"Within noise. {wording.times(detectable)} would have been flagged."
-    return Judgement(verdict, ratio, low, high, detectable, reason)
+    if within := sum(bool(case.move.sign) and case.low <= 1 <= case.high for case in cases):
+        warnings.append(f"The threshold flags {wording.count(within, 'case')} that noise alone could have moved.")
+    note = "With one process a run and few runs, a lone case can jump by chance. Repeat the run before you act on one."
+    return Verdicts(cases, usual_shift, warnings, [note] * unconfirmed)
+
+
+def _judgements(timings: list[Timing], levels: Levels, found: noise.Noise, policy: Policy) -> list[Judgement]:
+    change, least = found.new - found.base, policy.least()
+    rounding = levels.rounding[-1] + np.nanmax(levels.rounding[:-1], axis=0)
+    digit = _one_digit_rounding(levels)
+    up, down = (np.maximum(side + rounding, digit) for side in (found.up, found.down))
+    coarse = np.maximum(rounding, digit) > found.scale * ORDINARY_SCALES
+    drift = np.clip(found.shift, -found.usual_shift, found.usual_shift)
+    moved = np.minimum(np.abs(change), np.abs(change - drift)) > ORDINARY_SCALES * found.scale
+    moved |= ~found.replicated & (found.runs < SHORT_BASELINE) & (np.abs(change) > SAME_WITHIN)
+    scale = np.maximum(found.scale, np.where(found.disturbed, found.margin / (2 * ORDINARY_SCALES), 0))
+    judgements = []
+    for i, timing in enumerate(timings):
+        low, high, size = math.exp(change[i] - up[i]), math.exp(change[i] + down[i]), abs(change[i])
+        detectable, margin = max(up[i], least), max(found.margin[i] + rounding[i], least)
+        if policy.threshold is not None:
+            detectable = margin = least
+            verdict, reason = _by_threshold(change[i], least)
+        elif low > 1 and size > least:
+            verdict, reason = "slower", f"At least {wording.times(low)} the time, after allowing for noise."
+        elif high < 1 and size > least:
+            verdict, reason = "faster", f"At most {wording.times(high)} the time, after allowing for noise."
+        elif moved[i] and size > least:
+            verdict, reason = "unsure", _why_unsure(bool(coarse[i]), bool(found.disturbed[i]))
+        elif up[i] > max(BLIND, least):
+            remedy = "Print more digits to settle it." if coarse[i] else REPEAT
+            verdict, reason = "unsure", f"Nothing under {wording.times(math.exp(detectable))} could be seen. {remedy}"
+        else:
+            within = "Under the floor" if moved[i] else "Within noise"
+            verdict, reason = "same", f"{within}. {wording.times(math.exp(detectable))} would have been flagged."
+        move = Move(timing, float(found.base[i]), float(found.new[i]), float(scale[i]), float(margin), verdict)
+        judgements.append(Judgement(move, low, high, math.exp(detectable), reason, int(found.runs[i])))
+    return judgements
+
+
+def _by_threshold(change: float, least: float) -> tuple[str, str]:
+    limit = wording.times(math.exp(least))
+    if abs(change) <= least + 1e-12:
+        return "same", f"Within the threshold of {limit}."
+    return "slower" if change > 0 else "faster", f"Past the threshold of {limit}, with no allowance for noise."
+
+
+def _why_unsure(coarse: bool, disturbed: bool) -> str:
+    if coarse:
+        return "It moved, but rounding could do that. Print more digits to settle it."
+    return f"It moved, but {'the whole run is noisy' if disturbed else 'noise could do that'}. {REPEAT}"
+
+
+def _one_digit_rounding(levels: Levels) -> Floats:
+    """A tidy CSV does not say how it was rounded, but a series with one digit in every run shows it."""
+    decades = levels.median / math.log(10)
+    leading = 10 ** (decades - np.floor(decades + 1e-9))
+    measured = np.isfinite(leading)
+    one_digit = (~measured | ((np.abs(leading - leading.round()) < 1e-6) & (levels.high == levels.low))).all(axis=0)
+    step = np.log1p(1 / np.nanmin(leading, axis=0)) + 0.01
+    return np.where(one_digit, np.minimum(step, ONE_DIGIT_STEP), 0)

@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from opwatch.cli import collect, compare, output, serve, speedup, stored
+from opwatch.cli import changes, collect, output, serve, speedup, stored, triage, verdicts
 from parsers.errors import OpwatchError
 
 app = typer.Typer(
@@ -20,7 +20,10 @@ app.command("collect")(collect.collect)
 app.command("import")(stored.import_)
 app.command("runs")(stored.runs)
 app.command("speedup")(speedup.speedup)
-app.command("compare")(compare.compare)
+app.command("compare")(verdicts.compare)
+app.command("check")(verdicts.check)
+app.command("changes")(changes.changes)
+app.command("triage")(triage.triage)
 app.command("serve")(serve.serve)
 
 

@@ -17,12 +17,13 @@ from rich.text import Text
 from opwatch import wording
 
 if TYPE_CHECKING:
+    from opwatch.analysis.findings import Finding
     from opwatch.importing import Imported
 
 CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 STYLES = {"slower": "bold red", "faster": "bold blue", "unsure": "yellow"}
 UNWRAPPED_WIDTH = 1000  # a pipe or a CI log gets whole lines
-FAILURES_SHOWN = 10
+FAILURES_SHOWN, FINDINGS_SHOWN = 10, 10
 
 out, err = Console(), Console(stderr=True)
 
@@ -31,6 +32,13 @@ def never_fail_to_encode() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+
+
+def as_utf8(text: str) -> None:
+    """For a file that another program reads, whatever the console's own encoding."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(f"{text}\n".encode(errors="replace"))
+    sys.stdout.buffer.flush()
 
 
 def say(message: str = "", style: str = "") -> None:
@@ -62,6 +70,19 @@ def cases(rows: Sequence[Mapping[str, object]], total: int) -> None:
     if rows:
         table(rows, wrapped=["case"])
         say(f"{len(rows)} of {total} cases shown; --all lists every one.\n" if len(rows) < total else "", "dim")
+
+
+def findings(found: Sequence["Finding"], everything: bool) -> None:
+    shown = found if everything else found[:FINDINGS_SHOWN]
+    for finding in shown:
+        style = STYLES[finding.verdict] if finding.state == "open" else "dim"
+        out.print(Text(f"  {finding.tag:9}", style) + _text(finding.statement), soft_wrap=True)
+        for line in finding.lines(everything):
+            say(f"{'':11}{line}")
+        link = finding.decision.link if finding.decision else ""
+        say(f"{'':11}finding {finding.id} {link}".rstrip(), "dim")
+    if len(shown) < len(found):
+        say(f"  {len(shown)} of {len(found):,} findings shown; --all lists every one.", "dim")
 
 
 def rows_as_json(rows: Iterable[Mapping[Any, object]]) -> None:

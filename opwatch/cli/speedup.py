@@ -43,6 +43,8 @@ def speedup(
         output.cases(rows if everything or len(rows) <= ROWS_SHOWN else extremes, len(rows))
         output.say(f"Speedup over {result.baseline}. Above 1 is faster; total is the ratio of summed times.", "bold")
         output.table(_summary_rows(result.summary.to_dict("records"), result.axis), wrapped=[result.axis, "cases"])
+        for rule in result.rules:
+            output.say(f"\n{rule}")
     for warning in result.warnings:
         output.warn(warning)
 

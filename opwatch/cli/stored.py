@@ -18,13 +18,15 @@ def import_(
     device: Annotated[str | None, typer.Option(help="The device, where the log states none.")] = None,
     unit: Annotated[str | None, typer.Option(help="ns, us, ms or s, where the log states none.")] = None,
     format: Annotated[str | None, typer.Option(help="Default: found from the content.")] = None,
+    branch: Annotated[str | None, typer.Option(help="Keeps a pull request's log out of the baseline.")] = None,
+    commit: Annotated[str | None, typer.Option(help="The commit that was measured.")] = None,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
     """Read benchmark logs into the store: all of them, or none if one cannot be read."""
     from opwatch import Store, import_logs
 
-    reports = import_logs(Store(db), files, unit=unit, format=format, label=label, machine=machine, device=device)
+    reports = import_logs(Store(db), files, unit, format, label, machine, device, branch, commit)
     if as_json:
         output.rows_as_json(map(asdict, reports))
         return

@@ -6,7 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
 
 from opwatch.store.connection import reading
 from parsers import values
@@ -59,11 +62,37 @@ def measurements(
     return _frame(
         path,
         f"""SELECT {IDENTITY}, m.seconds, m.samples, m.processes, m.resolution, m.context, m.layers, m.metrics,
-                   m.assumed, s.case_id
+                   m.assumed, s.case_id, s.key AS series
             FROM {JOINED} WHERE m.seconds IS NOT NULL {where} {newest if newest_only else ""} {IN_ORDER}""",
         parameters,
         objects=["layers", "metrics", "assumed"],
     )
+
+
+def samples(path: Path, runs: Sequence[str], series: Sequence[str], newest: int | None) -> dict[str, NDArray[Any]]:
+    """Arrays with an entry a sample: run and series (as places in the arguments), seconds, process and resolution.
+
+    `runs` come oldest first. With `newest`, older runs than that are read only for the series that those mostly lack.
+    """
+    first = max(0, len(runs) - newest) if newest else 0
+    wanted = {"wanted_runs": runs, "wanted_series": series}
+    with reading(path) as connection:
+        for name, keys in wanted.items():
+            connection.register(name, pa.table({"key": pa.array(keys, pa.string()), "place": np.arange(len(keys))}))
+        older = f"""UNION ALL
+            FROM cells WHERE run < {first} AND series NOT IN (
+                SELECT series FROM recent GROUP BY series HAVING 2 * count(DISTINCT run) >= {newest})
+            QUALIFY dense_rank() OVER (PARTITION BY series ORDER BY run DESC) <= {newest} / 2"""
+        table = connection.sql(
+            f"""WITH cells AS NOT MATERIALIZED (
+                    SELECT wr.place AS run, ws.place AS series, m.samples, m.processes, m.resolution
+                    FROM {JOINED} JOIN wanted_runs wr ON wr.key = r.run JOIN wanted_series ws ON ws.key = s.key
+                    WHERE m.seconds IS NOT NULL),
+                recent AS MATERIALIZED (FROM cells WHERE run >= {first})
+                SELECT run, series, resolution, unnest(samples) AS seconds, coalesce(unnest(processes), 0) AS process
+                FROM (FROM recent {older if first else ""})"""
+        ).to_arrow_table()
+    return {name: table[name].to_numpy() for name in table.column_names}
 
 
 def failures(path: Path, *, runs: Sequence[str] | None = None) -> pd.DataFrame:

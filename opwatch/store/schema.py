@@ -75,6 +75,25 @@ MIGRATIONS = [
         failure VARCHAR
     );
     """,
+    """
+    -- What a user said about a finding. Findings themselves are worked out afresh, and never stored.
+    CREATE TABLE decisions (
+        finding VARCHAR PRIMARY KEY,
+        state VARCHAR NOT NULL,
+        note VARCHAR NOT NULL,
+        link VARCHAR NOT NULL,
+        decided TIMESTAMP NOT NULL,
+        run VARCHAR NOT NULL,        -- run ids: the one that the finding was made on,
+        since VARCHAR NOT NULL,      -- and the first that showed it
+        sign INTEGER NOT NULL,       -- 1 for slower, -1 for faster
+        kind VARCHAR NOT NULL,
+        scope VARCHAR NOT NULL,
+        rule VARCHAR NOT NULL,
+        statement VARCHAR NOT NULL,
+        -- A series by its key, and its levels as natural logs of seconds.
+        members STRUCT(series VARCHAR, before DOUBLE, after DOUBLE, flagged BOOLEAN)[] NOT NULL
+    );
+    """,
 ]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
+from opwatch import wording
 from opwatch.dashboard.figures import style
 from opwatch.dashboard.markup import for_plotly
 
@@ -84,5 +85,5 @@ def _number_axis(values: "pd.Series[float]", title: str, unit: str) -> dict[str,
     if distinct[0] <= 0:
         return {"title": title, "tickvals": distinct if len(distinct) <= MOST_LISTED_TICKS else None}
     if unit or len(distinct) > MOST_LISTED_TICKS:
-        return style.log_axis(title, distinct, lambda value: style.quantity(value, unit))
+        return style.log_axis(title, distinct, lambda value: wording.quantity(value, unit))
     return {"type": "log", "title": title, "tickvals": distinct, "ticktext": [f"{value:,.10g}" for value in distinct]}

@@ -83,11 +83,6 @@ def round_seconds(value: float) -> str:
     return f"{float(number):g} {unit}"
 
 
-def quantity(value: float, unit: str = "") -> str:
-    power = min(4, max(0, math.floor(math.log10(value) / 3 + 1e-9)))
-    return f"{value / 1000**power:.3g} {' kMGT'[power].strip()}{unit}".strip()
-
-
 def faded(colour: str, opacity: float) -> str:
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"

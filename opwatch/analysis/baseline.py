@@ -1,0 +1,57 @@
+"""What a case's earlier runs say: its level now, and how it and its suite wander. All in natural logs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from opwatch.analysis import segments
+from opwatch.analysis.arrays import MAD_TO_SIGMA, Floats, Ints, median
+from opwatch.analysis.suite import Suite
+
+CALM = 1.5  # a run that scatters more than this, against the usual run, was disturbed
+FEWEST_DEGREES_TO_FORGIVE = 4
+EXCURSION = 4.0  # in standard deviations
+
+
+@dataclass(frozen=True)
+class Baseline:
+    level: Floats  # since each case's last step
+    runs: Ints  # how many runs that is
+    degrees: Ints  # of freedom in its misses, which come from before the step too
+    shifts: Floats  # each run's
+    op_shifts: Floats  # a table: how far each case's op moved besides
+    misses: Floats  # a table: how far the case moved besides
+    sigma: Floats  # each case's standard deviation
+
+
+def learn(past: Floats, least_noise: Floats, suite: Suite) -> Baseline:
+    fitted = segments.find(past, least_noise).fitted
+    measured, current = np.isfinite(past), fitted == fitted[-1]
+    degrees = measured.sum(axis=0) - 1 - np.count_nonzero(np.diff(fitted, axis=0), axis=0)
+    shifts, centres = suite.centres(past - fitted)
+    misses = past - fitted - centres
+    offset = median(np.where(current, misses, np.nan))
+    misses -= np.where(current, offset, 0)
+    # A disturbed run is scaled down to a calm one: whether the new run is disturbed is judged apart.
+    scatters = np.fmax(suite.scatter(misses), segments.LEAST_NOISE)
+    weights = np.minimum(1, CALM * np.median(scatters) / scatters)[:, None]
+    misses *= weights
+    return Baseline(
+        level=fitted[-1] + offset,
+        runs=(measured & current).sum(axis=0),
+        degrees=degrees,
+        shifts=shifts,
+        op_shifts=(centres - shifts[:, None]) * weights,
+        misses=misses,
+        sigma=_sigma(misses, degrees),
+    )
+
+
+def _sigma(misses: Floats, degrees: Ints) -> Floats:
+    """The worst spike or excursion is forgiven, as it may have been a real regression. Two are a habit."""
+    sizes = np.abs(misses)
+    away = sizes > EXCURSION * np.fmax(MAD_TO_SIGMA * median(sizes), segments.LEAST_NOISE)
+    sizes[1:][away[1:] & away[:-1] & (misses[1:] * misses[:-1] > 0)] = np.nan
+    second_worst = -np.sort(-sizes, axis=0)[min(1, len(sizes) - 1)]
+    sizes = np.where(degrees >= FEWEST_DEGREES_TO_FORGIVE, np.minimum(sizes, second_worst), sizes)
+    return np.asarray(np.sqrt(np.nansum(sizes**2, axis=0) / np.maximum(degrees, 1)))

@@ -1,0 +1,222 @@
+"""Where each history stepped, and what changed in the environment when it did."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from opwatch.analysis import findings, history, pairing, runs, steps
+from opwatch.analysis.arrays import median
+from opwatch.analysis.findings import Finding, Origin
+from opwatch.analysis.history import History
+from opwatch.analysis.ledger import Ledger
+from opwatch.analysis.policy import STEP_FLOOR, Policy
+from opwatch.analysis.steps import Step
+from opwatch.analysis.timings import COLUMNS as CASE_COLUMNS
+from opwatch.analysis.verdicts import Move
+from opwatch.store import Store, decisions
+from parsers.errors import OpwatchError
+
+INTERVAL_ERRORS = 3.0
+MARGIN_SIGMAS = 5.0  # how far one run may stray from its level
+RUNS_AROUND = 10  # a series that did not step is compared over this many runs a side
+CREEP_OVERLAP = 0.5
+COLUMNS = (
+    *CASE_COLUMNS,
+    *("machine", "run", "label", "time", "until", "kind", "verdict", "base_seconds", "new_seconds", "ratio"),
+    *("low", "high", "commits", "environment", "finding", "statement", "state"),
+)
+
+
+@dataclass
+class Event:
+    """The changes that began in one run."""
+
+    kind: str  # step, creep or excursion
+    previous: runs.Run
+    run: runs.Run
+    until: runs.Run  # where a creep ended; else `run`
+    found: list[Finding] = field(default_factory=list)
+    rows: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def commits(self) -> str | None:
+        """As git takes a range."""
+        old, new = self.previous["commit"], self.until["commit"]
+        return f"{old[:12]}..{new[:12]}" if old and new and old != new else None
+
+    @property
+    def environment(self) -> dict[str, tuple[str, str]]:
+        changes = runs.environment_changes(self.previous, self.until)
+        return {key: sides for key, sides in changes.items() if key != "commit"}
+
+    @property
+    def causes(self) -> str:
+        parts = [f"commits {self.commits}" if self.commits else "", pairing.describe(self.environment)]
+        said = "; ".join(filter(None, parts))
+        since = self.previous["label"]
+        return f"Changed since {since}: {said}" if said else f"Nothing that the runs record has changed since {since}"
+
+    @property
+    def title(self) -> str:
+        when = f"{self.run['label']} ({self.run['time']:%Y-%m-%d})"
+        machine = f" on {self.run['machine']}" if self.run["machine"] else ""
+        if self.kind == "creep":
+            return f"Creep from {when} to {self.until['label']} ({self.until['time']:%Y-%m-%d}){machine}"
+        return f"{self.kind.capitalize()} at {when}{machine}"
+
+
+def changes(
+    store: Store,
+    *,
+    floor: float | None = None,
+    main: str | Sequence[str] | None = None,
+    dirty: bool = False,
+    excursions: bool = False,
+) -> pd.DataFrame:
+    """A row for each lasting change of each series on the main line, oldest first.
+
+    `floor`, `main` and `dirty` are as in `check`. With `excursions`, changes that went back within a few runs count too.
+    """
+    return table(events(store, Policy.of(floor, None, main, dirty), excursions))
+
+
+def table(found: Sequence[Event]) -> pd.DataFrame:
+    return pd.DataFrame([row for event in found for row in event.rows], columns=COLUMNS)
+
+
+def events(store: Store, policy: Policy, excursions: bool = False) -> list[Event]:
+    known = store.runs()
+    found = []
+    for machine in dict.fromkeys(known["machine"]):
+        if len(history.main_line(known, machine, policy)) > steps.RECOVERY_RUNS:
+            found += on_machine(store, known, machine, policy, excursions)
+    order = {run: position for position, run in enumerate(known["run"])}
+    return sorted(found, key=lambda event: order[event.run["run"]])
+
+
+def on_machine(store: Store, known: pd.DataFrame, machine: str | None, policy: Policy, excursions: bool) -> list[Event]:
+    past = history.whole(store, known, machine, policy)
+    if past is None:
+        return []
+    ledger = Ledger(decisions.read(store.path, machine), known, past, policy)
+    floor = policy.least(STEP_FLOOR)
+    found = [step for step in steps.find(past.segments, floor) if excursions or step.kind != "excursion"]
+    return [_event(group, past, ledger, floor) for group in _simultaneous(found)]
+
+
+def warnings(found: Sequence[Event]) -> list[str]:
+    unknown = any(event.run["machine"] is None for event in found)
+    return ["Runs that name no machine are taken as one history, so a step may be a change of machine."] * unknown
+
+
+def nothing_found(known: pd.DataFrame, policy: Policy) -> str:
+    if known.empty:
+        raise OpwatchError(runs.NO_RUNS)
+    longest = max(len(history.main_line(known, machine, policy)) for machine in dict.fromkeys(known["machine"]))
+    if longest < 2 * steps.RECOVERY_RUNS:
+        return (
+            f"A change takes three runs at each level to show, and the longest main-line history has {longest}. "
+            "`opwatch check` judges a single new run."
+        )
+    return f"No lasting change. The longest history has {longest:,} runs."
+
+
+def _simultaneous(found: list[Step]) -> list[list[Step]]:
+    """Steps go together by their run. A creep's ends are vague, so creeps go together when they mostly overlap."""
+    groups: dict[tuple[str, int], list[Step]] = defaultdict(list)
+    creeps: list[list[Step]] = []
+    for step in found:
+        if step.kind != "creep":
+            groups[step.kind, step.start].append(step)
+            continue
+        for group in creeps:
+            shared = min(step.end, group[0].end) - max(step.start, group[0].start)
+            longer = max(step.end - step.start, group[0].end - group[0].start)
+            if shared >= CREEP_OVERLAP * longer and all(step.column != other.column for other in group):
+                group.append(step)
+                break
+        else:
+            creeps.append([step])
+    return [*groups.values(), *creeps]
+
+
+def _event(group: list[Step], past: History, ledger: Ledger, floor: float) -> Event:
+    start, end = (int(np.median([getattr(step, side) for step in group])) for side in ("start", "end"))
+    measured = np.isfinite(past.levels.median[:start, [step.column for step in group]]).any(axis=1)
+    previous = past.runs[int(np.flatnonzero(measured)[-1])]
+    event = Event(group[0].kind, previous, past.runs[start], past.runs[end])
+    stepped = {_move(step, past, floor): step for step in group}
+    moves = [*stepped, *_bystanders(group, past, start, end, floor)]
+    moves.sort(key=lambda move: past.columns[move.timing.series])
+    found = findings.find(moves, floor, Origin(event.run, "step"), ledger)
+    event.found = [finding for finding in found if finding.flagged]
+    for finding in event.found:
+        _follow_up(finding, [stepped[move] for move in finding.flagged], past)
+        event.rows += [_row(event, finding, move, stepped[move]) for move in finding.flagged]
+    event.found = findings.ranked(event.found)
+    return event
+
+
+def _move(step: Step, past: History, floor: float) -> Move:
+    margin = max(floor, MARGIN_SIGMAS * past.segments.noise[step.column])
+    verdict = "slower" if step.after > step.before else "faster"
+    return Move(past.timings[step.column], step.before, step.after, step.error, margin, verdict)
+
+
+def _bystanders(group: list[Step], past: History, start: int, end: int, floor: float) -> list[Move]:
+    """The other series as they moved across the same runs: a rule needs to know what did not step."""
+    cleaned, noise = past.segments.cleaned, past.segments.noise
+    around = 2 if group[0].kind == "excursion" else RUNS_AROUND
+    sides = cleaned[max(0, start - RUNS_AROUND) : start], cleaned[end : end + around]
+    (before, after), counts = map(median, sides), [np.isfinite(side).sum(axis=0) for side in sides]
+    stepped = {step.column for step in group}
+    return [
+        Move(
+            past.timings[column],
+            float(before[column]),
+            float(after[column]),
+            steps.median_error(noise[column], counts[0][column], counts[1][column]),
+            max(floor, MARGIN_SIGMAS * noise[column]),
+            "same",
+        )
+        for column in np.flatnonzero(np.isfinite(after - before)).tolist()
+        if column not in stepped
+    ]
+
+
+def _follow_up(finding: Finding, own: list[Step], past: History) -> None:
+    """A regression is fixed once all its series are back at their level before it."""
+    if finding.verdict != "slower" or finding.state not in ("open", "expected"):
+        return
+    backs = [steps.recovery(past.segments, step.column, step.end, step.before, step.after) for step in own]
+    rows = [row for row in backs if row is not None]
+    if len(rows) == len(own):
+        finding.state = "fixed"
+        finding.details.insert(0, f"Back at its level since {past.runs[max(rows)]['label']}.")
+    elif rows:
+        finding.details.insert(0, f"{len(rows):,} of its {len(own):,} flagged cases are back at their level.")
+
+
+def _row(event: Event, finding: Finding, move: Move, step: Step) -> dict[str, Any]:
+    return {
+        **move.timing.columns(),
+        **{key: event.run[key] for key in ("machine", "run", "label", "time")},
+        "until": event.until["label"] if event.kind == "creep" else None,
+        "kind": event.kind,
+        "verdict": move.verdict,
+        "base_seconds": math.exp(move.before),
+        "new_seconds": math.exp(move.after),
+        "ratio": math.exp(move.change),
+        "low": math.exp(move.change - INTERVAL_ERRORS * step.error),
+        "high": math.exp(move.change + INTERVAL_ERRORS * step.error),
+        "commits": event.commits,
+        "environment": event.environment,
+        "finding": finding.id,
+        "statement": finding.statement,
+        "state": finding.state,
+    }

@@ -1,0 +1,177 @@
+"""A run's changes as a few statements, ranked by impact, each with its triage."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from opwatch import wording
+from opwatch.analysis import effects, regions
+from opwatch.analysis.ledger import Ledger
+from opwatch.analysis.regions import Region
+from opwatch.analysis.runs import Run
+from opwatch.analysis.verdicts import Move
+from opwatch.store.decisions import Decision
+
+VERDICTS = ("slower", "unsure", "faster")  # as listed
+NETWORKS_LISTED, CASES_LISTED = 4, 3
+WIDE_RANGE = math.log(1.25)
+COLUMNS = "finding verdict state statement details scope rule ratio impact cases flagged cost networks note link"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a finding comes from. Its id says so, which lets `triage` find it again."""
+
+    run: Run
+    against: str = ""  # nothing for the baseline, "step" for the history, or the start of a base run's id
+
+    def id_of(self, move: Move) -> str:
+        return "-".join(filter(None, [self.run["run"][:6], move.timing.series[:5], self.against]))
+
+
+@dataclass
+class Finding:
+    id: str
+    run: Run
+    region: Region
+    statement: str
+    details: list[str] = field(default_factory=list)
+    cost: str | None = None
+    networks: dict[str, float] = field(default_factory=dict)
+    state: str = "open"
+    decision: Decision | None = None
+
+    @property
+    def flagged(self) -> list[Move]:
+        return _flagged(self.region)
+
+    @property
+    def verdict(self) -> str:
+        return self.flagged[0].verdict if self.flagged else "unsure"
+
+    @property
+    def impact(self) -> float:
+        """Its part in the log of the suite's geometric mean, times the suite's size."""
+        return abs(sum(move.change for move in self.region.moves))
+
+    @property
+    def fails(self) -> bool:
+        return self.verdict == "slower" and self.state == "open"
+
+    @property
+    def tag(self) -> str:
+        """The one word to list it under."""
+        return self.verdict if self.state == "open" else self.state
+
+    def lines(self, everything: bool = False) -> list[str]:
+        """What is said under the statement."""
+        lines = list(self.details)
+        if self.networks:
+            parts = [
+                f"{name} {wording.times(ratio)}" for name, ratio in self.networks.items() if abs(ratio - 1) >= 0.01
+            ]
+            listed = wording.some(parts, len(parts) if everything else NETWORKS_LISTED) or "none moves by 1%"
+            lines.append(f"Time of each network's listed layers: {listed}.")
+        if self.decision and self.decision.note:
+            lines.append(f"Note: {self.decision.note}")
+        return lines
+
+    def row(self) -> dict[str, Any]:
+        return {
+            "finding": self.id,
+            "verdict": self.verdict,
+            "state": self.state,
+            "statement": self.statement,
+            "details": self.details,
+            "scope": self.region.scope,
+            "rule": self.region.rule,
+            "ratio": _ratio(self.region.moves),
+            "impact": self.impact,
+            "cases": len(self.region.moves),
+            "flagged": len(self.flagged),
+            "cost": self.cost,
+            "networks": self.networks,
+            "note": self.decision.note if self.decision else "",
+            "link": self.decision.link if self.decision else "",
+        }
+
+
+def find(moves: Sequence[Move], usual_shift: float, origin: Origin, ledger: Ledger) -> list[Finding]:
+    """What was triaged keeps its id and its rule. The other flagged cases are sorted afresh."""
+    families = regions.grouped(moves, lambda move: move.timing.family)
+    found = []
+    for decision, covered in ledger.covered(origin.run, moves, confirmed=origin.against == "step"):
+        region = Region(decision.kind, decision.sign, decision.scope, decision.rule, covered)
+        finding = _finding(decision.finding, origin.run, region, families[covered[0].timing.family])
+        finding.state, finding.decision = decision.state, decision
+        found.append(finding)
+    for region in regions.find(moves, usual_shift, [move for finding in found for move in finding.region.moves]):
+        lead = min(_flagged(region) or region.moves, key=lambda move: move.timing.series)
+        found.append(_finding(origin.id_of(lead), origin.run, region, families[lead.timing.family]))
+    return ranked(found)
+
+
+def ranked(findings: Sequence[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda f: (VERDICTS.index(f.verdict), f.state != "open", -f.impact))
+
+
+def table(findings: Sequence[Finding]) -> pd.DataFrame:
+    return pd.DataFrame([finding.row() for finding in findings], columns=COLUMNS.split())
+
+
+def _finding(name: str, run: Run, region: Region, family: list[Move]) -> Finding:
+    finding = Finding(name, run, region, _statement(region, family))
+    flagged = finding.flagged
+    if flagged and (unsure := sum(move.verdict == "unsure" for move in region.moves)):
+        finding.details.append(f"{unsure:,} more moved too, but not enough to flag alone.")
+    if region.kind == "run":
+        return finding
+    if region.kind == "scattered":
+        worst = sorted(flagged, key=lambda move: -abs(move.change))[:CASES_LISTED]
+        listed = "; ".join(f"{wording.params(m.timing.params)} ({wording.times(math.exp(m.change))})" for m in worst)
+        finding.details.append(f"The largest: {listed}.")
+    if part := regions.worst_part(region):
+        finding.details.append(f"Most where {part[0]}: {wording.change(_ratio(part[1]))}.")
+    if region.kind == "rule":
+        inside = set(region.moves)
+        cost = effects.cost(region.moves, [move for move in family if not move.sign and move not in inside])
+        finding.cost = None if cost.kind == "unknown" else cost.kind
+        finding.details.append(cost.words)
+    finding.networks = effects.networks(region.moves, family)
+    return finding
+
+
+def _statement(region: Region, family: list[Move]) -> str:
+    moves, flagged = region.moves, _flagged(region)
+    size = wording.change(_ratio(moves))
+    if region.kind == "case":
+        times = " → ".join(wording.seconds(math.exp(level)) for level in (moves[0].before, moves[0].after))
+        return f"{region.scope} is {size}{f' at {region.rule}' * bool(region.rule)}: {times}"
+    if not flagged:
+        return f"{region.scope} is {size}, but noise could do that to any one of its {len(moves):,} cases"
+    low, high = np.quantile([region.sign * move.change for move in moves], [0.1, 0.9])
+    if high - low > WIDE_RANGE + 2 * np.median([move.scale for move in moves]) and low > 0:
+        size += f" (mostly {wording.interval(math.exp(low), math.exp(high))})"
+    if region.kind == "scattered":
+        return f"{region.scope} is {size} in {len(flagged):,} of {len(family):,} cases, which fit no simple rule"
+    such = {*moves, *region.overlap}
+    others = set(family) - such if region.kind == "rule" else set()
+    inside, outside = (sum(move.sign == region.sign for move in part) for part in (such, others))
+    if not others:
+        return f"{region.scope} is {size}: {inside:,} of {wording.count(len(such), 'case')}"
+    return (
+        f"{region.scope} is {size}{f' where {region.rule}' * bool(region.rule)}: {inside:,} of {len(such):,} such cases, "
+        f"{outside:,} of {wording.count(len(others), 'other')}{' (in other findings)' * bool(outside)}"
+    )
+
+
+def _flagged(region: Region) -> list[Move]:
+    return [move for move in region.moves if move.sign == region.sign]
+
+
+def _ratio(moves: Sequence[Move]) -> float:
+    return math.exp(np.mean([move.change for move in moves]))

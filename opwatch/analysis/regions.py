@@ -1,0 +1,157 @@
+"""Sorts flagged cases into a few regions: the whole run, a rule within an op, or cases on their own."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from opwatch import wording
+from opwatch.analysis import rules
+from opwatch.analysis.arrays import Flags, Floats
+from opwatch.analysis.noise import TAIL_DEGREES
+from opwatch.analysis.suite import FEWEST_CASES
+from opwatch.analysis.verdicts import ORDINARY_SCALES, Move
+
+TOGETHER = 0.85  # the share of cases, each op counting once, that move in a shift of the whole run
+FLAGGED_GAIN = 4.0  # the least evidence of a flagged case
+MOST_SINGLES = 2  # an op's cases that fit no rule are named one by one up to here
+
+
+@dataclass(frozen=True)
+class Region:
+    kind: str  # run, rule, case or scattered
+    sign: int  # 1 for slower
+    scope: str
+    rule: str
+    moves: list[Move]  # flagged or not
+    overlap: frozenset[Move] = frozenset()  # these fit its rule too, but another region has them
+
+
+def find(moves: Sequence[Move], usual_shift: float, taken: Iterable[Move] = ()) -> list[Region]:
+    """Every flagged move is in exactly one region, but for those `taken`, which are in none."""
+    settled = set(taken)
+    regions = []
+    shifts: dict[object, float] = {}
+    for device, own in grouped(moves, lambda move: move.timing.device).items():
+        shifts[device], region = _whole_run([move for move in own if move not in settled], usual_shift)
+        if region:
+            regions.append(region)
+            settled |= set(region.moves)
+    for family in grouped(moves, lambda move: move.timing.family).values():
+        for sign in (1, -1):
+            wanted = np.array([move.sign == sign and move not in settled for move in family])
+            if wanted.any():
+                beyond = np.array([sign * (move.change - shifts[move.timing.device]) for move in family])
+                regions += _within_op(family, sign, wanted, beyond, settled)
+    return regions
+
+
+def shift_of(moves: Sequence[Move]) -> float:
+    """The change that the moves share. Each op counts once, so that the largest cannot pass for the whole run."""
+    return float(np.median([np.median([move.change for move in op]) for op in _ops(moves)]))
+
+
+def worst_part(region: Region) -> tuple[str, list[Move]] | None:
+    """The rule for the cases that moved clearly further than the rest of their region."""
+    flagged = [move for move in region.moves if move.sign == region.sign]
+    if region.kind != "rule" or len(flagged) < FEWEST_CASES:
+        return None
+    sizes = np.array([region.sign * move.change for move in flagged])
+    beyond = sizes - np.median(sizes)
+    wanted = beyond > np.array([move.margin for move in flagged])
+    found = _search(flagged).cover(wanted, _evidence(flagged, wanted, beyond))[0] if wanted.sum() >= 2 else []
+    if not found or not found[0].conditions:
+        return None
+    return " and ".join(map(str, found[0].conditions)), _picked(flagged, found[0].holds)
+
+
+def grouped(moves: Iterable[Move], key: Callable[[Move], Hashable]) -> dict[Hashable, list[Move]]:
+    groups = defaultdict(list)
+    for move in moves:
+        groups[key(move)].append(move)
+    return dict(groups)
+
+
+def _whole_run(moves: list[Move], usual_shift: float) -> tuple[float, Region | None]:
+    """The shift that is no part of any op's own change, and its region if it is more than the machine's drift."""
+    if len(moves) < FEWEST_CASES:
+        return 0, None
+    shift = shift_of(moves)
+    if abs(shift) <= usual_shift and 2 * sum(move.sign * shift > 0 for move in moves) < len(moves):
+        return shift, None
+    sign = 1 if shift > 0 else -1
+    flagged = sum(move.sign == sign for move in moves)
+    together = np.mean([np.mean([sign * move.change > abs(shift) / 3 for move in op]) for op in _ops(moves)])
+    if together < TOGETHER or (flagged and len({move.timing.family for move in moves}) == 1):
+        return 0, None
+
+    def stands_out(move: Move) -> bool:
+        limit = move.margin if 2 * flagged >= len(moves) else ORDINARY_SCALES * move.scale
+        return move.sign == -sign or (move.sign == sign and sign * (move.change - shift) > limit)
+
+    members = [move for move in moves if not stands_out(move)]
+    timings = [move.timing for move in members]
+    scope = rules.scope(timings)
+    if len({timing.family for timing in timings}) > 1:
+        scope = f"The whole run on {timings[0].device}" if timings[0].device else "The whole run"
+    return shift, Region("run", sign, scope, "", members)
+
+
+def _ops(moves: Sequence[Move]) -> list[list[Move]]:
+    """Small ops count as one together, and not at all if they are few beside larger ones."""
+    families = grouped(moves, lambda move: move.timing.family).values()
+    large = [family for family in families if len(family) >= FEWEST_CASES]
+    small = [move for family in families if len(family) < FEWEST_CASES for move in family]
+    return [*large, small] if len(small) >= FEWEST_CASES or not large else large
+
+
+def _within_op(family: list[Move], sign: int, wanted: Flags, beyond: Floats, settled: set[Move]) -> Iterator[Region]:
+    evidence = _evidence(family, wanted, beyond)
+    elsewhere = np.array([move in settled for move in family])
+    evidence[elsewhere] = np.minimum(evidence[elsewhere], 0)
+    found, left = _search(family).cover(wanted, evidence) if wanted.sum() >= 2 else ([], wanted)
+    owned = np.array([bool(move.sign) and not own for move, own in zip(family, wanted, strict=True)])
+    timings = [move.timing for move in family]
+
+    def scope(moves: list[Move]) -> str:
+        return rules.scope([move.timing for move in moves], timings)
+
+    for rule in found:
+        inside = _picked(family, rule.holds & ~owned)
+        name = scope(inside)
+        kinds = list({tuple(map(move.timing.at, rules.SCOPE)): move for move in inside}.values())
+        overlap = frozenset(move for move in _picked(family, rule.holds & owned) if scope([*kinds, move]) == name)
+        yield Region("rule", sign, name, str(rule), inside, overlap)
+        owned |= rule.holds & wanted
+    lone = _picked(family, left)
+    if len(lone) > MOST_SINGLES:
+        yield Region("scattered", sign, scope(lone), "", lone)
+    else:
+        yield from (Region("case", sign, scope([move]), _params(move, family), [move]) for move in lone)
+
+
+def _evidence(moves: list[Move], wanted: Flags, sizes: Floats) -> Floats:
+    """The log odds that each case moved as the flagged ones did. A case just short of a flag still counts."""
+    scale = np.array([move.scale for move in moves])
+    effect = max(float(np.quantile(sizes[wanted], 0.25)), 0.0)
+
+    def surprise(miss: Floats) -> Floats:
+        return (TAIL_DEGREES + 1) / 2 * np.log1p((miss / scale) ** 2 / TAIL_DEGREES)
+
+    odds = surprise(sizes) - surprise(np.minimum(sizes - effect, 0))
+    return np.where(wanted, np.maximum(odds, FLAGGED_GAIN), odds)
+
+
+def _search(moves: list[Move]) -> rules.Search:
+    return rules.Search([move.timing for move in moves], [math.exp(move.before) for move in moves])
+
+
+def _picked(moves: list[Move], which: Flags) -> list[Move]:
+    return [move for move, picked in zip(moves, which, strict=True) if picked]
+
+
+def _params(move: Move, family: list[Move]) -> str:
+    settings = move.timing.settings if any(m.timing.settings != move.timing.settings for m in family) else {}
+    return wording.params(move.timing.params | settings)

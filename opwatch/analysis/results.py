@@ -1,0 +1,147 @@
+"""What `compare` and `check` both return: a table of cases, the findings, and what may mislead."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from opwatch import wording
+from opwatch.analysis import findings, pairing, regions, runs
+from opwatch.analysis.findings import Finding, Origin
+from opwatch.analysis.ledger import Ledger
+from opwatch.analysis.suite import FEWEST_CASES
+from opwatch.analysis.timings import COLUMNS as CASE_COLUMNS
+from opwatch.analysis.timings import Timing
+from opwatch.analysis.verdicts import Judgement, Verdicts
+from opwatch.store import Store, queries
+
+VERDICTS = ("slower", "unsure", "faster", "gone", "new", "same")  # as listed, worst first
+NUMBERS = ("base_seconds", "new_seconds", "ratio", "low", "high", "detectable")
+COLUMNS = (*CASE_COLUMNS, *NUMBERS[:2], "verdict", *NUMBERS[2:], "reason", "baseline_runs", "finding", "state")
+NOTABLE_SHIFT = math.log(1.1)
+CASES_LISTED = 3
+
+
+@dataclass(frozen=True)
+class Result:
+    cases: pd.DataFrame  # worst first
+    found: list[Finding]  # worst first
+    warnings: list[str]  # why it may mislead
+    notes: list[str]
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        return findings.table(self.found)
+
+
+def assemble(
+    store: Store,
+    origin: Origin,
+    previous: runs.Run | None,
+    verdicts: Verdicts,
+    ledger: Ledger,
+    *,
+    gone: Sequence[Timing],
+    new: Sequence[Timing],
+    differences: dict[str, tuple[str, str]],
+    why_new: str | None = None,
+) -> Result:
+    """`previous` is the base run, or the baseline's latest. `differences` are between its set-up and the new run's."""
+    run, moves = origin.run, [case.move for case in verdicts.cases]
+    sides = [side for side in (previous, run) if side and side["failures"]]
+    failures = queries.failures(store.path, runs=[side["run"] for side in sides]) if sides else None
+    found = findings.find(moves, verdicts.usual_shift, origin, ledger)
+    owners = {move: finding for finding in found for move in finding.flagged}
+    rows = [
+        *(_judged_row(case, owners.get(case.move)) for case in verdicts.cases),
+        *(_lone_row(timing, "gone", _why_missing(timing, run, failures)) for timing in gone),
+        *(_lone_row(t, "new", why_new or _why_missing(t, previous or run, failures)) for t in new),
+    ]
+    changes = runs.environment_changes(previous, run) if previous and moves else {}
+    differences = differences | {key: changes.pop(key) for key in runs.HARDWARE if key in changes}
+    warnings = runs.partial(run)
+    if differences and moves:
+        warnings.append(f"The set-ups differ, so a flag need not be the code's doing. {pairing.describe(differences)}.")
+    if len(moves) >= FEWEST_CASES and abs(shift := regions.shift_of(moves)) > NOTABLE_SHIFT:
+        warnings.append(
+            f"The whole run moved: its typical op takes {wording.times(math.exp(shift))} the time. "
+            "A new build can do that, and so can the machine's load. Repeat the base to tell which."
+        )
+    notes = [f"Changed since {previous['label']}: {pairing.describe(changes)}"] if previous and changes else []
+    cases = pd.DataFrame(sorted(rows, key=_worst_first), columns=COLUMNS)
+    return Result(cases, found, [*warnings, *verdicts.warnings, *_failed(run, failures)], notes + verdicts.notes)
+
+
+def headline(cases: pd.DataFrame) -> str:
+    counts = Counter(cases["verdict"])
+    others = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS[1:] if counts[verdict])
+    if counts["slower"]:
+        slower = f"{counts['slower']:,} of {wording.count(len(cases), 'case')} slower"
+        triaged = ((cases["verdict"] == "slower") & (cases["state"] != "open")).sum()
+        slower += f", {'all' if triaged == counts['slower'] else f'{triaged:,}'} triaged" * bool(triaged)
+    else:
+        slower = "no case is slower" if cases["ratio"].notna().any() else "nothing could be checked"
+    return f"{slower} ({others})" if others else slower
+
+
+def summary(cases: pd.DataFrame) -> list[str]:
+    """Which cases vanished, and how small a slowdown the rest could have shown."""
+    lines = []
+    gone = cases[cases["verdict"] == "gone"]
+    if len(gone):
+        listed = wording.some(wording.distinct_titles(gone.to_dict("records")), CASES_LISTED, "; ")
+        lines.append(f"{wording.count(len(gone), 'case')} vanished: {listed}")
+    if cases["ratio"].notna().any():
+        lines.append(f"The typical case is flagged from {wording.times(cases['detectable'].median())} the time")
+    return lines
+
+
+def _judged_row(case: Judgement, finding: Finding | None) -> dict[str, Any]:
+    move = case.move
+    numbers = math.exp(move.before), math.exp(move.after), math.exp(move.change), case.low, case.high, case.detectable
+    return {
+        **move.timing.columns(),
+        **dict(zip(NUMBERS, numbers, strict=True)),
+        "verdict": move.verdict,
+        "reason": case.reason,
+        "baseline_runs": case.runs,
+        "finding": finding and finding.id,
+        "state": finding and finding.state,
+    }
+
+
+def _lone_row(timing: Timing, verdict: str, reason: str) -> dict[str, Any]:
+    return {
+        **timing.columns(),
+        **dict.fromkeys(NUMBERS, math.nan),
+        "base_seconds" if verdict == "gone" else "new_seconds": timing.seconds,
+        "verdict": verdict,
+        "reason": reason,
+        "baseline_runs": 0,
+        "finding": None,
+        "state": None,
+    }
+
+
+def _why_missing(timing: Timing, run: runs.Run, failures: pd.DataFrame | None) -> str:
+    if failures is not None:
+        own = (failures["run"] == run["run"]) & (failures["case_id"] == timing.case_id)
+        for failure in failures["reason"][own & failures["device"].isin([timing.device])]:
+            return f"Failed in {run['label']}: {failure}"
+    return f"Not in {run['label']}{', which is partial' * run['partial']}."
+
+
+def _worst_first(row: dict[str, Any]) -> tuple[int, float]:
+    size = 0 if math.isnan(row["ratio"]) else row["ratio"]
+    return VERDICTS.index(row["verdict"]), size if row["verdict"] == "faster" else -size
+
+
+def _failed(run: runs.Run, failures: pd.DataFrame | None) -> list[str]:
+    if failures is None or not run["failures"]:
+        return []
+    own = failures[failures["run"] == run["run"]]
+    listed = wording.some(list(own["name"] + ": " + own["reason"]), CASES_LISTED, "; ")
+    return [f"{wording.count(len(own), 'case')} failed in {run['label']}. {listed}"]

@@ -1,0 +1,164 @@
+"""Tells a history's lasting changes from its excursions, and a step from a creep. All in natural logs."""
+
+import itertools
+import math
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from opwatch.analysis.arrays import Floats
+from opwatch.analysis.segments import OUTLIER, STEP_COST, Segments, error_of
+
+EXCURSION_RUNS, EXCURSION_SHARE = 10, 0.2  # a level that goes back sooner, in runs and of the history, did not last
+EDGE_RUNS, LONG_HISTORY = 4, 40  # in a long history, three runs at either end are more often the half of an excursion
+CREEP_RUNS = 10
+CREEP_COST = 2 * STEP_COST  # a ramp has two ends
+RAMP_ENDS = 24  # the runs tried as the start or the end of a creep
+NEARBY_RUNS, NEARBY_COST = 3, OUTLIER**2  # how far a step may move, and at what loss, to join others
+RECOVERY_RUNS = 3
+RECOVERY_FLOOR, RECOVERY_SIGMAS = 0.02, 2.5
+
+
+@dataclass(frozen=True)
+class Step:
+    kind: str  # step, creep or excursion
+    column: int
+    start: int  # the first row at the new level, or on the way to it
+    end: int  # the row in which a creep got there
+    before: float
+    after: float
+    error: float  # the standard error of after - before
+
+
+def find(history: Segments, floor: float) -> list[Step]:
+    found = []
+    for column in np.flatnonzero(np.diff(history.fitted, axis=0).any(axis=0)).tolist():
+        rows = np.flatnonzero(np.isfinite(history.cleaned[:, column]))
+        series = _Series(history.cleaned[rows, column], float(history.noise[column]))
+        bounds = [0, *(np.flatnonzero(np.diff(history.fitted[rows, column])) + 1).tolist(), len(rows)]
+        found += [
+            replace(step, column=column, start=int(rows[step.start]), end=int(rows[step.end]))
+            for step in series.steps(bounds, floor)
+            if abs(step.after - step.before) >= floor
+        ]
+    return _gathered(found, history)
+
+
+def recovery(history: Segments, column: int, after_row: int, before: float, after: float) -> int | None:
+    """The first row past `after_row` from which the series has been back at `before`, or beyond it, for three runs."""
+    rows = after_row + 1 + np.flatnonzero(np.isfinite(history.cleaned[after_row + 1 :, column]))
+    if len(rows) < RECOVERY_RUNS:
+        return None
+    size, sign = abs(after - before), math.copysign(1, after - before)
+    tolerance = min(size / 3, max(RECOVERY_FLOOR, RECOVERY_SIGMAS * history.noise[column]))
+    left = np.lib.stride_tricks.sliding_window_view(sign * (history.cleaned[rows, column] - before), RECOVERY_RUNS)
+    # The fit alone would pass a change too new to be in it, and the runs alone a passing dip.
+    back = (sign * (history.fitted[rows[: len(left)], column] - before) <= tolerance) & (left.max(axis=1) < size / 2)
+    back &= np.median(left, axis=1) <= tolerance
+    return int(rows[back.argmax()]) if back.any() else None
+
+
+@dataclass(frozen=True)
+class _Series:
+    """One column without its gaps. `bounds` are where its levels begin, and then its length."""
+
+    values: Floats
+    noise: float
+
+    def steps(self, bounds: list[int], floor: float) -> list[Step]:
+        excursions = []
+        while excursion := self._shortest_excursion(bounds):
+            excursions.append(replace(self._step(bounds, excursion), kind="excursion"))
+            bounds = bounds[:excursion] + bounds[excursion + 2 :]
+        if len(self.values) >= LONG_HISTORY:
+            bounds = [0, *(at for at in bounds if EDGE_RUNS <= at <= bounds[-1] - EDGE_RUNS), bounds[-1]]
+        creeps, gradual = [], set()
+        for _, same_way in itertools.groupby(enumerate(self._sizes(bounds), 1), key=lambda step: step[1] > 0):
+            for creep, parts in self._creeps(bounds, [index for index, _ in same_way]):
+                creeps.append(creep)
+                gradual |= {bounds[index] for index in parts}
+        while True:
+            sudden = {i: abs(size) for i, size in enumerate(self._sizes(bounds), 1) if bounds[i] not in gradual}
+            smallest = min(sudden, key=sudden.__getitem__, default=None)
+            if smallest is None or sudden[smallest] >= floor:
+                return [*excursions, *creeps, *(self._step(bounds, index) for index in sudden)]
+            bounds = bounds[:smallest] + bounds[smallest + 1 :]
+
+    def _levels(self, bounds: list[int]) -> Floats:
+        return np.array([np.median(self.values[first:end]) for first, end in itertools.pairwise(bounds)])
+
+    def _sizes(self, bounds: list[int]) -> list[float]:
+        return list(np.diff(self._levels(bounds)).tolist())
+
+    def _step(self, bounds: list[int], index: int) -> Step:
+        around = bounds[index - 1 : index + 2]
+        before, after = self._levels(around).tolist()
+        return Step("step", 0, around[1], around[1], before, after, median_error(self.noise, *np.diff(around)))
+
+    def _shortest_excursion(self, bounds: list[int]) -> int | None:
+        sizes, lengths = self._sizes(bounds), np.diff(bounds)
+        short = [
+            index
+            for index, (out, back) in enumerate(itertools.pairwise(sizes), 1)
+            if lengths[index] < min(EXCURSION_RUNS, EXCURSION_SHARE * bounds[-1])
+            and abs(out + back) < min(abs(out), abs(back)) / 2
+        ]
+        return min(short, key=lambda index: lengths[index], default=None)
+
+    def _creeps(self, bounds: list[int], indices: list[int]) -> list[tuple[Step, list[int]]]:
+        """These steps all go one way. If no ramp fits them better, the largest is a true step."""
+        if not indices:
+            return []
+        span = bounds[indices[0] - 1 : indices[-1] + 2]
+        if creep := self._ramp(span):
+            return [(creep, indices)]
+        largest = int(np.argmax(np.abs(self._sizes(span))))
+        return [*self._creeps(bounds, indices[:largest]), *self._creeps(bounds, indices[largest + 1 :])]
+
+    def _ramp(self, span: list[int]) -> Step | None:
+        values = self.values[span[0] : span[-1]]
+        ends = np.unique(np.linspace(0, len(values) - 1, RAMP_ENDS).astype(int)).tolist()
+        tried = np.array([(first, last) for first in ends for last in ends if last - first >= CREEP_RUNS])
+        if not len(tried):
+            return None
+        stairs = np.repeat(self._levels(span), np.diff(span))
+        tamed = np.where(np.abs(values - stairs) > OUTLIER * self.noise, stairs, values)
+        shapes = np.clip((np.arange(len(values)) - tried[:, :1]) / np.diff(tried), 0, 1)
+        centred = shapes - shapes.mean(axis=1, keepdims=True)
+        sizes = centred @ tamed / (centred**2).sum(axis=1)
+        ramps = tamed.mean() + sizes[:, None] * centred
+        costs = error_of(values - ramps, self.noise).sum(axis=1)
+        best = int(costs.argmin())
+        if costs[best] + CREEP_COST >= error_of(values - stairs, self.noise).sum() + STEP_COST * (len(span) - 2):
+            return None
+        first, last = (span[0] + tried[best]).tolist()
+        error = self.noise / math.sqrt((centred[best] ** 2).sum())
+        return Step("creep", 0, first + 1, last, float(ramps[best, 0]), float(ramps[best, -1]), error)
+
+
+def median_error(noise: float, runs_before: float, runs_after: float) -> float:
+    """Of the difference between two medians."""
+    return noise * math.sqrt(math.pi / 2 * (1 / runs_before + 1 / runs_after))
+
+
+def _gathered(steps: list[Step], history: Segments) -> list[Step]:
+    """One commit moves many series, and noise blurs the run in each. A step joins the crowd if its series allows."""
+    crowds = Counter((step.start, step.after > step.before) for step in steps if step.kind == "step")
+
+    def allows(step: Step, row: int) -> bool:
+        between = history.cleaned[min(row, step.start) : max(row, step.start), step.column]
+        as_before, as_after = (
+            error_of(between[np.isfinite(between)] - level, history.noise[step.column]).sum()
+            for level in (step.before, step.after)
+        )
+        loss = as_before - as_after if row > step.start else as_after - as_before
+        return bool(np.isfinite(history.cleaned[row, step.column]) and loss <= NEARBY_COST)
+
+    def moved(step: Step) -> Step:
+        way, near = step.after > step.before, range(step.start - NEARBY_RUNS, step.start + NEARBY_RUNS + 1)
+        larger = [row for row in near if crowds[row, way] > crowds[step.start, way] and allows(step, row)]
+        row = max(larger, key=lambda row: crowds[row, way], default=step.start)
+        return replace(step, start=row, end=row)
+
+    return [moved(step) if step.kind == "step" else step for step in steps]

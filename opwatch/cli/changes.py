@@ -1,0 +1,59 @@
+"""`opwatch changes`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from opwatch import wording
+from opwatch.cli import output
+from opwatch.cli.options import Db, Dirty, Floor, Json, Main
+
+EVENTS_SHOWN = 20
+
+
+def changes(
+    floor: Floor = None,
+    main: Main = None,
+    dirty: Dirty = False,
+    excursions: Annotated[
+        bool, typer.Option("--excursions", help="Also list changes that went back within a few runs.")
+    ] = False,
+    everything: Annotated[bool, typer.Option("--all", help="List every change, with its cases.")] = False,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Say where each history stepped or crept, oldest first, and what changed in the environment."""
+    from opwatch import Store
+    from opwatch.analysis import changing
+    from opwatch.analysis.policy import Policy
+
+    store, policy = Store(db), Policy.of(floor, None, main, dirty)
+    events = changing.events(store, policy, excursions)
+    if as_json:
+        output.rows_as_json(changing.table(events).to_dict("records"))
+        return
+    if not events:
+        output.say(changing.nothing_found(store.runs(), policy))
+    shown = events if everything else events[-EVENTS_SHOWN:]
+    for event in shown:
+        output.say(event.title, "bold")
+        output.say(f"  {event.causes}")
+        output.findings(event.found, everything)
+        if everything:
+            titles = wording.distinct_titles(event.rows)
+            output.table([_row(row, title) for row, title in zip(event.rows, titles, strict=True)], wrapped=["case"])
+        output.say()
+    if len(shown) < len(events):
+        output.say(f"The latest {len(shown)} of {len(events):,} changes; --all lists every one.", "dim")
+    for warning in changing.warnings(events):
+        output.warn(warning)
+
+
+def _row(row: dict[str, Any], title: str) -> dict[str, str]:
+    return {
+        "case": title,
+        "before": wording.seconds(row["base_seconds"]),
+        "after": wording.seconds(row["new_seconds"]),
+        "ratio": wording.times(row["ratio"]),
+        "interval": wording.interval(row["low"], row["high"]),
+    }
