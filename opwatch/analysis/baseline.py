@@ -6,6 +6,7 @@ import numpy as np
 
 from opwatch.analysis import segments
 from opwatch.analysis.arrays import MAD_TO_SIGMA, Floats, Ints, median
+from opwatch.analysis.stairs import LEAST_NOISE
 from opwatch.analysis.suite import Suite
 
 CALM = 1.5  # a run that scatters more than this, against the usual run, was disturbed
@@ -33,7 +34,7 @@ def learn(past: Floats, least_noise: Floats, suite: Suite) -> Baseline:
     offset = median(np.where(current, misses, np.nan))
     misses -= np.where(current, offset, 0)
     # A disturbed run is scaled down to a calm one: whether the new run is disturbed is judged apart.
-    scatters = np.fmax(suite.scatter(misses), segments.LEAST_NOISE)
+    scatters = np.fmax(suite.scatter(misses), LEAST_NOISE)
     weights = np.minimum(1, CALM * np.median(scatters) / scatters)[:, None]
     misses *= weights
     return Baseline(
@@ -50,7 +51,7 @@ def learn(past: Floats, least_noise: Floats, suite: Suite) -> Baseline:
 def _sigma(misses: Floats, degrees: Ints) -> Floats:
     """The worst spike or excursion is forgiven, as it may have been a real regression. Two are a habit."""
     sizes = np.abs(misses)
-    away = sizes > EXCURSION * np.fmax(MAD_TO_SIGMA * median(sizes), segments.LEAST_NOISE)
+    away = sizes > EXCURSION * np.fmax(MAD_TO_SIGMA * median(sizes), LEAST_NOISE)
     sizes[1:][away[1:] & away[:-1] & (misses[1:] * misses[:-1] > 0)] = np.nan
     second_worst = -np.sort(-sizes, axis=0)[min(1, len(sizes) - 1)]
     sizes = np.where(degrees >= FEWEST_DEGREES_TO_FORGIVE, np.minimum(sizes, second_worst), sizes)

@@ -80,7 +80,7 @@ def changes(
 ) -> pd.DataFrame:
     """A row for each lasting change of each series on the main line, oldest first.
 
-    `floor`, `main` and `dirty` are as in `check`. With `excursions`, changes that went back within a few runs count too.
+    `floor`, `main` and `dirty` are as in `check`. `excursions` adds the changes that went back in a few runs.
     """
     return table(events(store, Policy.of(floor, None, main, dirty), excursions))
 
@@ -106,7 +106,7 @@ def on_machine(store: Store, known: pd.DataFrame, machine: str | None, policy: P
     ledger = Ledger(decisions.read(store.path, machine), known, past, policy)
     floor = policy.least(STEP_FLOOR)
     found = [step for step in steps.find(past.segments, floor) if excursions or step.kind != "excursion"]
-    return [_event(group, past, ledger, floor) for group in _simultaneous(found)]
+    return [event for group in _simultaneous(found) if (event := _event(group, past, ledger, floor)).found]
 
 
 def warnings(found: Sequence[Event]) -> list[str]:
@@ -154,7 +154,8 @@ def _event(group: list[Step], past: History, ledger: Ledger, floor: float) -> Ev
     moves = [*stepped, *_bystanders(group, past, start, end, floor)]
     moves.sort(key=lambda move: past.columns[move.timing.series])
     found = findings.find(moves, floor, Origin(event.run, "step"), ledger)
-    event.found = [finding for finding in found if finding.flagged]
+    # Where a region as a whole moved less than the floor, the few cases that crossed it did so by chance.
+    event.found = [f for f in found if f.flagged and (f.decision or f.impact >= floor * len(f.region.moves))]
     for finding in event.found:
         _follow_up(finding, [stepped[move] for move in finding.flagged], past)
         event.rows += [_row(event, finding, move, stepped[move]) for move in finding.flagged]

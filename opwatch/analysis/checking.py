@@ -1,4 +1,4 @@
-"""A run against its baseline: the earlier main-line runs of each series on its machine, since the series last stepped."""
+"""A run against its baseline: each series' earlier main-line runs on that machine, since it last stepped."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -134,13 +134,12 @@ def _finding(name: str, run: Run, region: Region, family: list[Move]) -> Finding
         worst = sorted(flagged, key=lambda move: -abs(move.change))[:CASES_LISTED]
         listed = "; ".join(f"{wording.params(m.timing.params)} ({wording.times(math.exp(m.change))})" for m in worst)
         finding.details.append(f"The largest: {listed}.")
-    if part := regions.worst_part(region):
-        finding.details.append(f"Most where {part[0]}: {wording.change(_ratio(part[1]))}.")
     if region.kind == "rule":
-        inside = set(region.moves)
-        cost = effects.cost(region.moves, [move for move in family if not move.sign and move not in inside])
-        finding.cost = None if cost.kind == "unknown" else cost.kind
+        cost = effects.cost(region.moves, family, region.sign)
+        finding.cost = cost.kind
         finding.details.append(cost.words)
+    if finding.cost != "fixed" and (part := regions.worst_part(region)):
+        finding.details.append(f"Most where {part[0]}: {wording.change(_ratio(part[1]))}.")
     finding.networks = effects.networks(region.moves, family)
     return finding
 
@@ -163,8 +162,9 @@ def _statement(region: Region, family: list[Move]) -> str:
     inside, outside = (sum(move.sign == region.sign for move in part) for part in (such, others))
     if not others:
         return f"{region.scope} is {size}: {inside:,} of {wording.count(len(such), 'case')}"
+    where = f" where {region.rule}" if region.rule else ""
     return (
-        f"{region.scope} is {size}{f' where {region.rule}' * bool(region.rule)}: {inside:,} of {len(such):,} such cases, "
+        f"{region.scope} is {size}{where}: {inside:,} of {len(such):,} such cases, "
         f"{outside:,} of {wording.count(len(others), 'other')}{' (in other findings)' * bool(outside)}"
     )
 

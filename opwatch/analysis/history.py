@@ -61,11 +61,11 @@ def whole(store: Store, known: pd.DataFrame, machine: str | None, policy: Policy
 
 def leading_to(store: Store, earlier: pd.DataFrame, run: Run, timings: Sequence[Timing]) -> History | None:
     """`run` is the last row, after each series' latest runs among `earlier`. A series that has none is left out."""
-    history = _load(store, [*earlier.to_dict("records"), run], timings, WINDOW + 1) if timings else None
-    kept = np.flatnonzero(np.isfinite(history.levels.median[:-1]).any(axis=0)) if history else np.array([], int)
-    if not history or not len(kept):
+    if not timings:
         return None
-    return History(history.runs, [timings[column] for column in kept], history.levels[:, kept])
+    history = _load(store, [*earlier.to_dict("records"), run], timings, WINDOW + 1)
+    kept = np.flatnonzero(np.isfinite(history.levels.median[:-1]).any(axis=0)).tolist()
+    return History(history.runs, [timings[column] for column in kept], history.levels[:, kept]) if kept else None
 
 
 def _load(store: Store, runs: list[Run], timings: Sequence[Timing], newest: int | None) -> History:

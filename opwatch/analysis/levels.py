@@ -47,7 +47,7 @@ class Levels:
     @property
     def least_noise(self) -> Floats:
         """For each series: what its rounding and its processes show, however steady its runs look."""
-        return np.fmax(median(self.rounding), np.sqrt(median(self.variance)) * self.replicated)
+        return np.asarray(np.fmax(median(self.rounding), np.sqrt(median(self.variance)) * self.replicated))
 
     def _as_a_rule(self, holds: Flags) -> Flags:
         """For each series: it holds in most of its runs, and in the last run."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from opwatch import wording
-from opwatch.analysis import rules
+from opwatch.analysis import effects, rules
 from opwatch.analysis.arrays import Flags, Floats
 from opwatch.analysis.noise import TAIL_DEGREES
 from opwatch.analysis.suite import FEWEST_CASES
@@ -112,6 +112,8 @@ def _within_op(family: list[Move], sign: int, wanted: Flags, beyond: Floats, set
     elsewhere = np.array([move in settled for move in family])
     evidence[elsewhere] = np.minimum(evidence[elsewhere], 0)
     found, left = _search(family).cover(wanted, evidence) if wanted.sum() >= 2 else ([], wanted)
+    if (len(found) > 1 or left.any()) and wanted.sum() >= 2 and effects.is_fixed_throughout(family, sign):
+        found, left = [_small_cases(family, wanted)], np.zeros_like(left)
     owned = np.array([bool(move.sign) and not own for move, own in zip(family, wanted, strict=True)])
     timings = [move.timing for move in family]
 
@@ -132,16 +134,23 @@ def _within_op(family: list[Move], sign: int, wanted: Flags, beyond: Floats, set
         yield from (Region("case", sign, scope([move]), _params(move, family), [move]) for move in lone)
 
 
+def _small_cases(family: list[Move], wanted: Flags) -> rules.Rule:
+    """A fixed cost has no edge in the shapes: it shows wherever the call is short."""
+    before = np.array([move.before for move in family])
+    holds, longest = before <= before[wanted].max(), wording.seconds(math.exp(before[wanted].max()))
+    return rules.Rule((rules.Condition("time before", "<=", longest, holds, 0),), holds)
+
+
 def _evidence(moves: list[Move], wanted: Flags, sizes: Floats) -> Floats:
     """The log odds that each case moved as the flagged ones did. A case just short of a flag still counts."""
     scale = np.array([move.scale for move in moves])
     effect = max(float(np.quantile(sizes[wanted], 0.25)), 0.0)
 
     def surprise(miss: Floats) -> Floats:
-        return (TAIL_DEGREES + 1) / 2 * np.log1p((miss / scale) ** 2 / TAIL_DEGREES)
+        return np.asarray((TAIL_DEGREES + 1) / 2 * np.log1p((miss / scale) ** 2 / TAIL_DEGREES))
 
     odds = surprise(sizes) - surprise(np.minimum(sizes - effect, 0))
-    return np.where(wanted, np.maximum(odds, FLAGGED_GAIN), odds)
+    return np.asarray(np.where(wanted, np.maximum(odds, FLAGGED_GAIN), odds))
 
 
 def _search(moves: list[Move]) -> rules.Search:

@@ -21,7 +21,7 @@ from opwatch.store import Store, queries
 VERDICTS = ("slower", "unsure", "faster", "gone", "new", "same")  # as listed, worst first
 NUMBERS = ("base_seconds", "new_seconds", "ratio", "low", "high", "detectable")
 COLUMNS = (*CASE_COLUMNS, *NUMBERS[:2], "verdict", *NUMBERS[2:], "reason", "baseline_runs", "finding", "state")
-NOTABLE_SHIFT = math.log(1.1)
+SLIGHT_SHIFT, NOTABLE_SHIFT = math.log(1.03), math.log(1.1)
 CASES_LISTED = 3
 
 
@@ -65,12 +65,13 @@ def assemble(
     warnings = runs.partial(run)
     if differences and moves:
         warnings.append(f"The set-ups differ, so a flag need not be the code's doing. {pairing.describe(differences)}.")
-    if len(moves) >= FEWEST_CASES and abs(shift := regions.shift_of(moves)) > NOTABLE_SHIFT:
-        warnings.append(
-            f"The whole run moved: its typical op takes {wording.times(math.exp(shift))} the time. "
-            "A new build can do that, and so can the machine's load. Repeat the base to tell which."
-        )
     notes = [f"Changed since {previous['label']}: {pairing.describe(changes)}"] if previous and changes else []
+    shift = regions.shift_of(moves) if len(moves) >= FEWEST_CASES else 0
+    moved = f"The whole run moved: its typical op takes {wording.times(math.exp(shift))} the time"
+    if abs(shift) > max(NOTABLE_SHIFT, verdicts.usual_shift):
+        warnings.append(f"{moved}. A new build can do that, and so can the machine's load. Repeat the base to tell which.")
+    elif abs(shift) > SLIGHT_SHIFT:
+        notes.append(f"{moved}, and every ratio includes that")
     cases = pd.DataFrame(sorted(rows, key=_worst_first), columns=COLUMNS)
     return Result(cases, found, [*warnings, *verdicts.warnings, *_failed(run, failures)], notes + verdicts.notes)
 

@@ -100,11 +100,11 @@ class Search:
         score, chosen = max(tried, key=lambda attempt: attempt[0])
         if score <= 0:
             return None
-        return Rule(tuple(self._conditions[i] for i in sorted(chosen)), holds[list(chosen)].all(axis=0))
+        return Rule(tuple(self._conditions[i] for i in sorted(chosen)), holds[list(chosen)].prod(axis=0) > 0)
 
 
 def scope(timings: Sequence[Timing], among: Sequence[Timing] = (), besides: str | None = None) -> str:
-    """What the cases have in common: "gemm float32 on cpu". The implementation is named if those `among` have others."""
+    """What the cases have in common: "gemm float32 on cpu". It names the implementation if `among` has several."""
 
     def shared(axis: str) -> str:
         values = {timing.at(axis) for timing in timings}

@@ -3,25 +3,15 @@
 docs/verdicts.md gives the reasons for each step.
 """
 
-import itertools
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
-from opwatch.analysis.arrays import MAD_TO_SIGMA, Flags, Floats, carried_down, median, quantile
+from opwatch.analysis import ramps
+from opwatch.analysis.arrays import MAD_TO_SIGMA, Floats, median
+from opwatch.analysis.stairs import LEAST_NOISE, STEP_COST, bounds_of, fit, noise_of
 
-OUTLIER = 3.5  # in noise scales: a run any further from its level counts as only this far
-STEP_COST = 33.0  # between two and three outliers' worth, so that a new level takes three runs
-CANDIDATE_LEVELS = 48
-MOST_CELLS = 1 << 23  # bounds the search's memory
-
-LEAST_NOISE = 0.004
-LAGS = (1, 2, 3, 4)  # more than one, since noise lingers from run to run
-NOISE_QUANTILE = 0.75  # above the median, so that a series that flips between two times reads as noisy
-
-TRUSTED_RUNS, LUCK = 60, 1.5
-
+RAMP_COST = 1.25 * STEP_COST
 PASSES = 2
 FEWEST_PEERS = 5
 FEWEST_RUNS_FOR_PEERS = 20
@@ -44,46 +34,26 @@ def find(table: Floats, least_noise: Floats) -> Segments:
         # Each series' own steps are needed to see the shared noise, and the other way round.
         for _ in range(PASSES):
             own = table - shared
-            passing, lasting = _shared_noise(table - fit(own, noise_of(own)))
+            passing, lasting = _shared_noise(table - _trend(own, noise_of(own)))
             shared, cleaned = passing + lasting, table - passing
     noise = np.fmax(noise_of(cleaned), least_noise)
     return Segments(cleaned, fit(cleaned, noise), noise)
 
 
-def fit(table: Floats, noise: Floats) -> Floats:
-    """The piecewise constant fit with the least capped squared error, plus a cost for each step."""
-    width = max(1, MOST_CELLS // (len(table) * CANDIDATE_LEVELS))
-    parts = [slice(first, first + width) for first in range(0, table.shape[1], width)]
-    starts = np.hstack([_starts(table[:, part], noise[part]) for part in parts])
-    fitted = np.tile(median(table), (len(table), 1))
-    for column in np.flatnonzero(starts.any(axis=0)):
-        for first, end in itertools.pairwise([0, *np.flatnonzero(starts[:, column]), len(table)]):
-            fitted[first:end, column] = median(table[first:end, column])
+def _trend(table: Floats, noise: Floats) -> Floats:
+    """Stairs alone would leave a creep's slope in the noise, to be taken out of every series that shares it."""
+    fitted = fit(table, noise)
+    for column in np.flatnonzero(np.diff(fitted, axis=0).any(axis=0)):
+        rows = np.flatnonzero(np.isfinite(table[:, column]))
+        for ramp in ramps.find(table[rows, column], noise[column], bounds_of(fitted[rows, column]), RAMP_COST):
+            fitted[rows[ramp.span[0] : ramp.span[-1]], column] = ramp.fitted
     return fitted
-
-
-def noise_of(table: Floats) -> Floats:
-    """From the differences between nearby runs, few of which span a step."""
-    filled = carried_down(table)
-    runs = np.isfinite(table).sum(axis=0)
-    moves = [np.abs(table[lag:] - filled[:-lag]) for lag in LAGS]
-    lingering = quantile(np.vstack(moves), NOISE_QUANTILE) / ndtri((1 + NOISE_QUANTILE) / 2)
-    # In a short history, a step and a spike would make up a quarter of those differences.
-    own = np.where(runs >= 10 * len(LAGS), lingering, MAD_TO_SIGMA * median(moves[0])) / np.sqrt(2)
-    # Among hundreds of series, some look quiet by luck over a few runs.
-    borrowed = np.maximum(0, 1 - runs / TRUSTED_RUNS)
-    return np.asarray(np.fmax(np.hypot(own, borrowed * LUCK * median(own)), LEAST_NOISE))
-
-
-def error_of(misses: Floats, noise: Floats | float) -> Floats:
-    """What each run's distance from its level costs a fit."""
-    return np.asarray(np.fmin((misses / noise) ** 2, OUTLIER**2))
 
 
 def _shared_noise(moved: Floats) -> tuple[Floats, Floats]:
     """How far the machine moved each series in each run, as the other series show it, and the whole suite's steps."""
     shared = _run_medians(moved)
-    lasting = fit(shared, SHARED_CAUTION * noise_of(shared))
+    lasting = _trend(shared, SHARED_CAUTION * noise_of(shared))
     passing = shared - lasting
     if len(moved) < FEWEST_RUNS_FOR_PEERS:
         return passing, lasting
@@ -109,26 +79,3 @@ def _from_peers(moves: Floats) -> Floats:
 
 def _scale(moves: Floats) -> Floats:
     return np.fmax(MAD_TO_SIGMA * median(np.abs(moves - median(moves))), LEAST_NOISE)
-
-
-def _starts(table: Floats, noise: Floats) -> Flags:
-    """Where each level but the first begins: Viterbi's search over a few dozen of each series' own values."""
-    runs, series = table.shape
-    columns = np.arange(series)
-    ranks = np.linspace(0, 1, min(runs, CANDIDATE_LEVELS))[:, None] * (np.isfinite(table).sum(axis=0) - 1)
-    levels = np.take_along_axis(np.sort(table, axis=0), ranks.round().astype(int), axis=0)
-    cost, began = np.zeros(levels.shape), np.zeros(levels.shape, dtype=int)
-    best_began = np.zeros(table.shape, dtype=int)
-    for run in range(runs):
-        measured = np.isfinite(table[run])
-        afresh = np.where(measured, cost.min(axis=0) + STEP_COST, np.inf)
-        began[cost >= afresh] = run
-        cost = np.minimum(cost, afresh) + error_of(table[run] - levels, noise) * measured
-        best_began[run] = began[cost.argmin(axis=0), columns]
-    starts = np.zeros(table.shape, dtype=bool)
-    first = best_began[-1]
-    while first.any():
-        starts[first, columns] = True
-        first = np.where(first > 0, best_began[first - 1, columns], 0)
-    starts[0] = False
-    return starts

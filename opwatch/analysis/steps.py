@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from opwatch.analysis import ramps
 from opwatch.analysis.arrays import Floats
-from opwatch.analysis.segments import OUTLIER, STEP_COST, Segments, error_of
+from opwatch.analysis.segments import Segments
+from opwatch.analysis.stairs import OUTLIER, STEP_COST, bounds_of, error_of
 
 EXCURSION_RUNS, EXCURSION_SHARE = 10, 0.2  # a level that goes back sooner, in runs and of the history, did not last
 EDGE_RUNS, LONG_HISTORY = 4, 40  # in a long history, three runs at either end are more often the half of an excursion
-CREEP_RUNS = 10
 CREEP_COST = 2 * STEP_COST  # a ramp has two ends
-RAMP_ENDS = 24  # the runs tried as the start or the end of a creep
 NEARBY_RUNS, NEARBY_COST = 3, OUTLIER**2  # how far a step may move, and at what loss, to join others
 RECOVERY_RUNS = 3
 RECOVERY_FLOOR, RECOVERY_SIGMAS = 0.02, 2.5
@@ -36,7 +36,7 @@ def find(history: Segments, floor: float) -> list[Step]:
     for column in np.flatnonzero(np.diff(history.fitted, axis=0).any(axis=0)).tolist():
         rows = np.flatnonzero(np.isfinite(history.cleaned[:, column]))
         series = _Series(history.cleaned[rows, column], float(history.noise[column]))
-        bounds = [0, *(np.flatnonzero(np.diff(history.fitted[rows, column])) + 1).tolist(), len(rows)]
+        bounds = bounds_of(history.fitted[rows, column])
         found += [
             replace(step, column=column, start=int(rows[step.start]), end=int(rows[step.end]))
             for step in series.steps(bounds, floor)
@@ -73,11 +73,9 @@ class _Series:
             bounds = bounds[:excursion] + bounds[excursion + 2 :]
         if len(self.values) >= LONG_HISTORY:
             bounds = [0, *(at for at in bounds if EDGE_RUNS <= at <= bounds[-1] - EDGE_RUNS), bounds[-1]]
-        creeps, gradual = [], set()
-        for _, same_way in itertools.groupby(enumerate(self._sizes(bounds), 1), key=lambda step: step[1] > 0):
-            for creep, parts in self._creeps(bounds, [index for index, _ in same_way]):
-                creeps.append(creep)
-                gradual |= {bounds[index] for index in parts}
+        found = list(ramps.find(self.values, self.noise, bounds, CREEP_COST))
+        creeps = [Step("creep", 0, r.first + 1, r.last, r.fitted[0], r.fitted[-1], r.error) for r in found]
+        gradual = {bound for ramp in found for bound in ramp.span[1:-1]}
         while True:
             sudden = {i: abs(size) for i, size in enumerate(self._sizes(bounds), 1) if bounds[i] not in gradual}
             smallest = min(sudden, key=sudden.__getitem__, default=None)
@@ -85,15 +83,12 @@ class _Series:
                 return [*excursions, *creeps, *(self._step(bounds, index) for index in sudden)]
             bounds = bounds[:smallest] + bounds[smallest + 1 :]
 
-    def _levels(self, bounds: list[int]) -> Floats:
-        return np.array([np.median(self.values[first:end]) for first, end in itertools.pairwise(bounds)])
-
     def _sizes(self, bounds: list[int]) -> list[float]:
-        return list(np.diff(self._levels(bounds)).tolist())
+        return list(np.diff(ramps.levels_of(self.values, bounds)).tolist())
 
     def _step(self, bounds: list[int], index: int) -> Step:
         around = bounds[index - 1 : index + 2]
-        before, after = self._levels(around).tolist()
+        before, after = ramps.levels_of(self.values, around).tolist()
         return Step("step", 0, around[1], around[1], before, after, median_error(self.noise, *np.diff(around)))
 
     def _shortest_excursion(self, bounds: list[int]) -> int | None:
@@ -105,36 +100,6 @@ class _Series:
             and abs(out + back) < min(abs(out), abs(back)) / 2
         ]
         return min(short, key=lambda index: lengths[index], default=None)
-
-    def _creeps(self, bounds: list[int], indices: list[int]) -> list[tuple[Step, list[int]]]:
-        """These steps all go one way. If no ramp fits them better, the largest is a true step."""
-        if not indices:
-            return []
-        span = bounds[indices[0] - 1 : indices[-1] + 2]
-        if creep := self._ramp(span):
-            return [(creep, indices)]
-        largest = int(np.argmax(np.abs(self._sizes(span))))
-        return [*self._creeps(bounds, indices[:largest]), *self._creeps(bounds, indices[largest + 1 :])]
-
-    def _ramp(self, span: list[int]) -> Step | None:
-        values = self.values[span[0] : span[-1]]
-        ends = np.unique(np.linspace(0, len(values) - 1, RAMP_ENDS).astype(int)).tolist()
-        tried = np.array([(first, last) for first in ends for last in ends if last - first >= CREEP_RUNS])
-        if not len(tried):
-            return None
-        stairs = np.repeat(self._levels(span), np.diff(span))
-        tamed = np.where(np.abs(values - stairs) > OUTLIER * self.noise, stairs, values)
-        shapes = np.clip((np.arange(len(values)) - tried[:, :1]) / np.diff(tried), 0, 1)
-        centred = shapes - shapes.mean(axis=1, keepdims=True)
-        sizes = centred @ tamed / (centred**2).sum(axis=1)
-        ramps = tamed.mean() + sizes[:, None] * centred
-        costs = error_of(values - ramps, self.noise).sum(axis=1)
-        best = int(costs.argmin())
-        if costs[best] + CREEP_COST >= error_of(values - stairs, self.noise).sum() + STEP_COST * (len(span) - 2):
-            return None
-        first, last = (span[0] + tried[best]).tolist()
-        error = self.noise / math.sqrt((centred[best] ** 2).sum())
-        return Step("creep", 0, first + 1, last, float(ramps[best, 0]), float(ramps[best, -1]), error)
 
 
 def median_error(noise: float, runs_before: float, runs_after: float) -> float:

@@ -103,7 +103,7 @@ def listing(store: Store, policy: Policy) -> pd.DataFrame:
             fixed = ledger.fixed_in(decision) if decision.state in ("open", "expected") else None
             now = {"state": "fixed", "fixed_in": labels[fixed]} if fixed else {}
             rows.append(vars(decision) | {"label": labels[decision.run], "machine": machine, "fixed_in": None} | now)
-    return pd.DataFrame(sorted(rows, key=lambda row: row["decided"], reverse=True), columns=COLUMNS)
+    return pd.DataFrame(rows, columns=COLUMNS).sort_values("decided", ascending=False, ignore_index=True)
 
 
 def _validate(state: str, link: str | None) -> None:

@@ -4,7 +4,7 @@ Streamlit's own binding leaves a default out of the URL even when it was chosen,
 defaults move as runs arrive. So a choice is always written, and only an untouched widget follows the data.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import pandas as pd
 import streamlit as st
@@ -48,6 +48,34 @@ def any_of(
     )
 
 
+def switch(label: str, key: str, options: Mapping[str, str]) -> str:
+    """`options` maps each value to how it is shown. The first is the default."""
+    wanted = st.query_params.get(key)
+    st.session_state[key] = wanted if wanted in options else next(iter(options))
+    return str(
+        st.segmented_control(
+            label,
+            list(options),
+            format_func=options.__getitem__,
+            required=True,
+            key=key,
+            on_change=_remember,
+            args=[key],
+            label_visibility="collapsed",
+        )
+    )
+
+
+def text(label: str, key: str, nothing: str, why: str) -> str:
+    st.session_state[key] = st.query_params.get(key, "")
+    return st.text_input(label, key=key, on_change=_remember, args=[key], placeholder=nothing, help=why).strip()
+
+
+def toggle(label: str, key: str) -> bool:
+    st.session_state[key] = st.query_params.get(key) == "True"
+    return st.toggle(label, key=key, on_change=_remember, args=[key])
+
+
 def filters(catalog: pd.DataFrame, axes: Iterable[str] = ("device", "dtype", "impl")) -> dict[str, list[str]]:
     return {axis: any_of(AXIS_NAMES[axis], axis, sorted(set(catalog[axis]))) for axis in axes}
 
@@ -74,9 +102,10 @@ def main_op(view: View, catalog: pd.DataFrame) -> str:
     return str(sizes.idxmax()) if sizes.max() > 2 or len(sizes) == 1 else ALL_OPS
 
 
-def report_missing_runs(view: View, *keys: str) -> None:
-    for run in (run for key in keys for run in st.query_params.get_all(key) if run not in view.run_names):
-        st.warning(markup.for_markdown(f"The link names the run {run}, which is not in this store."))
+def report_missing_runs(view: View, *keys: str, besides: str = "") -> None:
+    for run in (run for key in keys for run in st.query_params.get_all(key)):
+        if run not in view.run_names and run != besides:
+            st.warning(markup.for_markdown(f"The link names the run {run}, which is not in this store."))
 
 
 def _remember(key: str) -> None:

@@ -10,7 +10,8 @@ import pandas as pd
 import streamlit as st
 
 from opwatch import examples, wording
-from opwatch.analysis import comparison
+from opwatch.analysis import changing, checking, comparison, triaging
+from opwatch.analysis.policy import Policy
 from opwatch.analysis.timings import Timing, pool
 from opwatch.store import Store, queries
 
@@ -47,8 +48,17 @@ class View:
     ) -> list[Timing]:
         return list(_timings(self.store.path, self.revision, runs, op, case_id, newest_only))
 
-    def compare(self, base: str, new: str) -> comparison.Comparison:
-        return _compare(self.store.path, self.revision, base, new)
+    def compare(self, base: str, new: str, policy: Policy) -> comparison.Comparison:
+        return _compare(self.store.path, self.revision, base, new, policy)
+
+    def check(self, run: str, policy: Policy) -> checking.Check:
+        return _check(self.store.path, self.revision, run, policy)
+
+    def changes(self, policy: Policy, excursions: bool = False) -> list[changing.Event]:
+        return _changes(self.store.path, self.revision, policy, excursions)
+
+    def triaged(self, policy: Policy) -> pd.DataFrame:
+        return _triaged(self.store.path, self.revision, policy)
 
     def latest_before(self, run: str) -> tuple[str, bool] | None:
         return _latest_before(self.store.path, self.revision, run)
@@ -58,15 +68,17 @@ def current() -> View:
     """The user's store, or the examples while that has no run."""
     store = Store()
     view = View(store, queries.revision(store.path))
-    return _examples()[0] if view.runs.empty else view
+    if not view.runs.empty:
+        return view
+    store, origins, _ = _examples()
+    return View(store, queries.revision(store.path), origins)
 
 
 @st.cache_resource(show_spinner="Reading the examples")
-def _examples() -> tuple[View, tempfile.TemporaryDirectory[str]]:
+def _examples() -> tuple[Store, dict[str, examples.Origin], tempfile.TemporaryDirectory[str]]:
     folder = tempfile.TemporaryDirectory(prefix="opwatch-examples-")  # returned, so that it lives on
     store = Store(Path(folder.name) / "examples.duckdb")
-    origins = examples.load(store)
-    return View(store, queries.revision(store.path), origins), folder
+    return store, examples.load(store), folder
 
 
 # The results are shared between sessions, not copied, so the pages must not change them.
@@ -93,8 +105,23 @@ def _timings(
 
 
 @_cached
-def _compare(path: Path, revision: str, base: str, new: str) -> comparison.Comparison:
-    return comparison.compare(Store(path), base, new)
+def _compare(path: Path, revision: str, base: str, new: str, policy: Policy) -> comparison.Comparison:
+    return comparison.between(Store(path), base, new, policy)
+
+
+@_cached
+def _check(path: Path, revision: str, run: str, policy: Policy) -> checking.Check:
+    return checking.against_baseline(Store(path), run, policy)
+
+
+@_cached
+def _changes(path: Path, revision: str, policy: Policy, excursions: bool) -> list[changing.Event]:
+    return changing.events(Store(path), policy, excursions)
+
+
+@_cached
+def _triaged(path: Path, revision: str, policy: Policy) -> pd.DataFrame:
+    return triaging.listing(Store(path), policy)
 
 
 @_cached

@@ -12,8 +12,11 @@ MOST_SAMPLES_A_RUN = 100
 MOST_TICKS = 20
 
 
-def history(timings: pd.DataFrame) -> go.Figure:
-    """`timings` has run, series, seconds and samples, oldest first. A line never leaves its series."""
+def history(timings: pd.DataFrame, steps: list[tuple[str, str]]) -> go.Figure:
+    """`timings` has run, series, seconds and samples, oldest first. A line never leaves its series.
+
+    `steps` has the first run after each change, and its caption.
+    """
     runs = {run: position for position, run in enumerate(timings["run"].unique())}
     figure = style.new_figure(440)
     drawn = list(timings["seconds"])
@@ -51,6 +54,10 @@ def history(timings: pd.DataFrame) -> go.Figure:
             ],
             hoverinfo="text",
         )
+    for position, (run, caption) in enumerate(steps):
+        figure.add_vline(runs[run] - 0.5, line={"color": style.NEUTRAL, "dash": "dash", "width": 1.5})
+        place = {"x": runs[run] - 0.5, "y": 1 - 0.05 * (position % 4), "yref": "paper", "xanchor": "left"}
+        figure.add_annotation(text=caption, showarrow=False, **place)
     ticks = list(runs.items())[:: -(len(runs) // MOST_TICKS + 1)]
     figure.update_xaxes(
         tickvals=[x for _, x in ticks],

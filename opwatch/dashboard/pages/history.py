@@ -1,10 +1,13 @@
 """Since when? One case in every run that has it."""
 
+import math
+
 import pandas as pd
 import streamlit as st
 
 from opwatch import wording
 from opwatch.analysis import pairing, runs
+from opwatch.analysis.policy import Policy
 from opwatch.analysis.timings import Timing, keep
 from opwatch.dashboard import controls, markup, parts
 from opwatch.dashboard.figures.history import history
@@ -36,8 +39,10 @@ def show(view: View) -> None:
         parts.nothing_matches()
         return
     rows = _rows(view, timings)
-    parts.chart(history(rows), "history")
-    st.caption("The line joins the medians, and the dots are the samples in the order taken.")
+    steps = _steps(view, timings)
+    parts.chart(history(rows, steps), "history")
+    marked = " A dashed line is a lasting change, as `opwatch changes` finds it." * bool(steps)
+    st.caption("The line joins the medians, and the dots are the samples in the order taken." + marked)
     changed = rows[rows["changed"] != ""].tail(CHANGES_LISTED)
     parts.notes({"Changed in": [f"{row['run']}. {row['changed']}" for row in changed.to_dict("records")]})
     if networks := dict.fromkeys(network for timing in timings for network in timing.networks):
@@ -45,6 +50,21 @@ def show(view: View) -> None:
     parts.caveats(view, timings)
     shown = rows.assign(samples=rows["samples"].map(len)).rename(columns={"seconds": "median"})
     parts.table(shown.iloc[::-1], "history", times=["median", "fastest"])
+
+
+def _steps(view: View, timings: list[Timing]) -> list[tuple[str, str]]:
+    """Each change of these series: the name of its first run, and its size in words."""
+    drawn = {(timing.run, timing.series) for timing in timings}
+    return [
+        (
+            view.run_names[event.run["run"]],
+            f"{event.kind}: {wording.change(math.exp(move.change))}",
+        )
+        for event in view.changes(Policy.of())
+        for finding in event.found
+        for move in finding.flagged
+        if (event.run["run"], move.timing.series) in drawn
+    ]
 
 
 def _rows(view: View, timings: list[Timing]) -> pd.DataFrame:

@@ -63,11 +63,13 @@ def _inputs(batch: int) -> list[tuple[str, bytes]]:
 
 
 def _options(batch: int) -> Options:
-    label, machine, device, unit, chosen_format = st.columns(5)
+    label, machine, branch, device, unit, chosen_format = st.columns(6)
+    off_main = "A run from any branch but main or master stays out of the baseline."
     unstated = "Used only where the log states none."
     return Options(
         label=label.text_input("Label", placeholder="the file's name", key=f"label-{batch}").strip() or None,
         machine=machine.text_input("Machine", key=f"machine-{batch}").strip() or None,
+        branch=branch.text_input("Branch", help=off_main, key=f"branch-{batch}").strip() or None,
         device=device.text_input("Device", help=unstated, key=f"device-{batch}").strip() or None,
         unit=unit.selectbox(
             "Unit", ["ns", "us", "ms", "s"], None, help=unstated, placeholder="the log's", key=f"unit-{batch}"

@@ -12,6 +12,7 @@ from opwatch.dashboard import controls, markup, parts
 from opwatch.dashboard.figures import speedup as figures
 from opwatch.dashboard.view import View
 
+RULES_SHOWN = 5
 NEWEST_RUNS = 30  # read unless the Run filter names others
 
 
@@ -42,6 +43,7 @@ def show(view: View) -> None:
     sides = [name(side) if axis in controls.AXIS_NAMES else f"{axis}={side}" for side in (candidate, baseline)]
     st.subheader(markup.for_markdown(speedups.headline(result.cases, *sides)), anchor=False)
     parts.warnings(result.warnings)
+    st.markdown("  \n".join(map(markup.for_markdown, result.rules[:RULES_SHOWN])))
     _heatmap(result)
     used = list(dict.fromkeys([*result.cases["base_run"], *result.cases["new_run"]]))
     st.caption(

@@ -1,0 +1,77 @@
+"""Fits each series with a few flat levels, unmoved by spikes. All in natural logs."""
+
+import itertools
+
+import numpy as np
+from scipy.special import ndtri
+
+from opwatch.analysis.arrays import MAD_TO_SIGMA, Flags, Floats, carried_down, median, quantile
+
+OUTLIER = 3.5  # in noise scales: a run any further from its level counts as only this far
+STEP_COST = 33.0  # between two and three outliers' worth, so that a new level takes three runs
+CANDIDATE_LEVELS = 48
+MOST_CELLS = 1 << 23  # bounds the search's memory
+
+LEAST_NOISE = 0.004
+LAGS = (1, 2, 3, 4)  # more than one, since noise lingers from run to run
+NOISE_QUANTILE = 0.75  # above the median, so that a series that flips between two times reads as noisy
+
+TRUSTED_RUNS, LUCK = 60, 1.5
+
+
+def fit(table: Floats, noise: Floats) -> Floats:
+    """The piecewise constant fit with the least capped squared error, plus a cost for each step."""
+    width = max(1, MOST_CELLS // (len(table) * CANDIDATE_LEVELS))
+    parts = [slice(first, first + width) for first in range(0, table.shape[1], width)]
+    starts = np.hstack([_starts(table[:, part], noise[part]) for part in parts])
+    fitted = np.tile(median(table), (len(table), 1))
+    for column in np.flatnonzero(starts.any(axis=0)):
+        for first, end in itertools.pairwise([0, *np.flatnonzero(starts[:, column]), len(table)]):
+            fitted[first:end, column] = median(table[first:end, column])
+    return fitted
+
+
+def bounds_of(fitted: Floats) -> list[int]:
+    """Where each level of one series begins, and then its length."""
+    return [0, *(np.flatnonzero(np.diff(fitted)) + 1).tolist(), len(fitted)]
+
+
+def noise_of(table: Floats) -> Floats:
+    """From the differences between nearby runs, few of which span a step."""
+    filled = carried_down(table)
+    runs = np.isfinite(table).sum(axis=0)
+    moves = [np.abs(table[lag:] - filled[:-lag]) for lag in LAGS]
+    lingering = quantile(np.vstack(moves), NOISE_QUANTILE) / ndtri((1 + NOISE_QUANTILE) / 2)
+    # In a short history, a step and a spike would make up a quarter of those differences.
+    own = np.where(runs >= 10 * len(LAGS), lingering, MAD_TO_SIGMA * median(moves[0])) / np.sqrt(2)
+    # Among hundreds of series, some look quiet by luck over a few runs.
+    borrowed = np.maximum(0, 1 - runs / TRUSTED_RUNS)
+    return np.asarray(np.fmax(np.hypot(own, borrowed * LUCK * median(own)), LEAST_NOISE))
+
+
+def error_of(misses: Floats, noise: Floats | float) -> Floats:
+    """What each run's distance from its level costs a fit."""
+    return np.asarray(np.fmin((misses / noise) ** 2, OUTLIER**2))
+
+
+def _starts(table: Floats, noise: Floats) -> Flags:
+    """Where each level but the first begins: Viterbi's search over a few dozen of each series' own values."""
+    runs, series = table.shape
+    columns = np.arange(series)
+    ranks = np.linspace(0, 1, min(runs, CANDIDATE_LEVELS))[:, None] * (np.isfinite(table).sum(axis=0) - 1)
+    levels = np.take_along_axis(np.sort(table, axis=0), ranks.round().astype(int), axis=0)
+    cost, began = np.zeros(levels.shape), np.zeros(levels.shape, dtype=int)
+    best_began = np.zeros(table.shape, dtype=int)
+    for run in range(runs):
+        measured = np.isfinite(table[run])
+        afresh = np.where(measured, cost.min(axis=0) + STEP_COST, np.inf)
+        began[cost >= afresh] = run
+        cost = np.minimum(cost, afresh) + error_of(table[run] - levels, noise) * measured
+        best_began[run] = began[cost.argmin(axis=0), columns]
+    starts = np.zeros(table.shape, dtype=bool)
+    first = best_began[-1]
+    while first.any():
+        starts[first, columns] = True
+        first = np.where(first > 0, best_began[first - 1, columns], 0)
+    starts[0] = False
+    return starts
