@@ -1,9 +1,9 @@
 """Record noise: the same small cases, timed again and again in fresh processes.
 
-    python benchmarks/record_noise.py noise.csv [SEED]
+    python -m benchmarks.record_noise noise.csv [SEED]
 
 The seed picks the cases. A row is one case in one run, with a sample from each round, in nanoseconds.
-It takes about five minutes. `benchmarks/verdicts.py` scores the verdicts on the result.
+It takes about five minutes. `recordings/` holds six, made with the seeds 1 to 6.
 """
 
 import csv

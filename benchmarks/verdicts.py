@@ -1,83 +1,94 @@
-"""Score the verdicts on real noise: runs of identical code, with slowdowns put in afterwards.
+"""Score the verdicts on recorded runs of identical code, with slowdowns put in afterwards, by length of baseline.
 
-    python benchmarks/verdicts.py            collects 10 runs first, in about 22 minutes
-    python benchmarks/verdicts.py FILE...    uses run files that you have
+    python -m benchmarks.verdicts [NOISE.csv...]     default: the six in recordings/
 
-Every ordered pair of runs is one trial of each scenario. A trial is a false alarm if any untouched
-case is called slower. Exits 1 if whole collected runs give false alarms in over 7.5% of the trials.
+A false alarm is an unchanged run with any case called slower. A slowdown multiplies a tenth of the cases.
 """
 
-import itertools
-import subprocess
+import math
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 import opwatch
-from opwatch import collecting
-from opwatch.analysis import noise, verdicts
-from opwatch.analysis.timings import Timing, keep, pool
+from benchmarks import recorded
+from opwatch.analysis import levels, noise, segments, steps
+from opwatch.analysis.policy import STEP_FLOOR, Policy
+from opwatch.analysis.timings import keep, pool
 
-RUNS, TOUCHED_SHARE, FACTORS, MOST_FALSE_ALARMS = 10, 0.05, (1.0, 1.5, 2.0, 3.0), 0.075
+FACTORS, TOUCHED_SHARE = (1.1, 1.2, 1.5, 2.0), 0.1
+FIRST_JUDGED = 20  # so that every length of baseline judges the same runs
 
-
-def first_process(timing: Timing) -> Timing:
-    first = timing.processes == timing.processes[0]
-    return replace(timing, samples=timing.samples[first], processes=timing.processes[first])
-
-
-def one_number(timing: Timing) -> Timing:
-    return replace(timing, samples=first_process(timing).samples.min(keepdims=True), processes=np.zeros(1, int))
+Trial = tuple[levels.Levels, list[str]]
 
 
-EVIDENCE: dict[str, Callable[[Timing], Timing]] = {
-    "collected runs": lambda timing: timing,
-    "one process's samples": first_process,
-    "one number a case": one_number,
-}
+def slower(table: levels.Levels, families: list[str], added: np.ndarray) -> np.ndarray:
+    extra = np.zeros(table.low.shape)
+    extra[-1] = added
+    times = {name: getattr(table, name) + extra for name in ("low", "median", "high", "mean_low")}
+    found = noise.estimate(replace(table, **times), families)
+    return np.asarray(found.new - found.base > np.maximum(found.up, Policy().least()))
 
 
-def score(runs: list[list[Timing]], factor: float) -> tuple[float, float]:
-    """The share of trials with a false alarm, and the share of touched cases that were caught."""
+def report(title: str, trials: Sequence[Trial]) -> None:
     rng = np.random.default_rng(0)
-    alarms, caught = [], []
-    for base, new in itertools.permutations(runs, 2):
-        touched = rng.permutation(len(new)) < (TOUCHED_SHARE * len(new) if factor > 1 else 0)
-        slowed = [replace(t, samples=t.samples * factor) if hit else t for t, hit in zip(new, touched, strict=True)]
-        found = noise.estimate(base, slowed, [timing.family for timing in new])
-        slower = np.array([case.verdict == "slower" for case in verdicts.judge(found, np.zeros(len(new)))])
-        alarms.append(slower[~touched].any())
-        caught += slower[touched].tolist()
-    return float(np.mean(alarms)), float(np.mean(caught or [0]))
+    alarms = sum(slower(table, families, np.zeros(len(families))).any() for table, families in trials)
+    caught = []
+    for factor in FACTORS:
+        hits = []
+        for table, families in trials:
+            touched = rng.permutation(len(families)) < TOUCHED_SHARE * len(families)
+            hits += slower(table, families, math.log(factor) * touched)[touched].tolist()
+        caught.append(f"{np.mean(hits):.0%}")
+    print(f"| {title} | {alarms} of {len(trials)} | {' | '.join(caught)} |", flush=True)
 
 
-def load(files: list[str], folder: Path) -> list[list[Timing]]:
-    if not files:
-        files = [str(folder / f"{number}.jsonl") for number in range(RUNS)]
-        for file in files:
-            subprocess.run([*collecting.COMMAND, "--device=cpu", f"--output={file}"], check=True)
-    store = opwatch.Store(folder / "store.duckdb")
-    opwatch.import_logs(store, files)
-    timings = pool(store.measurements())
-    return [keep(timings, {"run": [run]}) for run in store.runs()["run"]]
+def windows(recordings: Sequence[Trial], runs: int) -> list[Trial]:
+    return [
+        (table[max(0, last - runs) : last + 1], families)
+        for table, families in recordings
+        for last in range(FIRST_JUDGED, len(table.low))
+    ]
 
 
-def main() -> int:
+def collected() -> Trial:
     with tempfile.TemporaryDirectory() as folder:
-        runs = load(sys.argv[1:], Path(folder))
-    print(f"{len(runs)} runs of {len(runs[0])} cases; false alarms / caught")
-    worst = {}
-    for name, reduce in EVIDENCE.items():
-        reduced = [list(map(reduce, run)) for run in runs]
-        scores = {factor: score(reduced, factor) for factor in FACTORS}
-        print(f"{name:22}", *(f"x{f:g}: {alarms:5.1%} / {caught:3.0%}  " for f, (alarms, caught) in scores.items()))
-        worst[name] = max(alarms for alarms, _ in scores.values())
-    return int(worst["collected runs"] > MOST_FALSE_ALARMS)
+        store = opwatch.Store(Path(folder) / "store.duckdb")
+        for number, text in enumerate(recorded.matrix_runs()):
+            (Path(folder) / f"{number}.jsonl").write_text(text, encoding="utf-8")
+            opwatch.import_logs(store, Path(folder) / f"{number}.jsonl")
+        timings = pool(store.measurements())
+        runs = [keep(timings, {"run": [run]}) for run in store.runs()["run"]]
+    return levels.of_timings(*runs), [timing.family for timing in runs[0]]
+
+
+def false_changes(table: levels.Levels) -> int:
+    found = steps.find(segments.find(table.level, table.least_noise), math.log1p(STEP_FLOOR))
+    return sum(step.kind != "excursion" for step in found)
+
+
+def main() -> None:
+    paths = list(map(Path, sys.argv[1:])) or sorted(recorded.FOLDER.glob("noise-*"))
+    sampled = [recorded.noise(path) for path in paths]
+    print(f"| Evidence | False alarms | {' | '.join(f'{factor:g}× caught' for factor in FACTORS)} |")
+    report("One process, 20 to 59 runs", windows(sampled, 60))
+    for runs in (10, 5, 1):
+        report(f"One process, {runs} run{'s' * (runs > 1)}", windows(sampled, runs))
+    report("One number a case, 1 run", windows([recorded.noise(path, one_number=True) for path in paths], 1))
+    table, families = collected()
+    count = len(table.low)
+    for runs in (count - 1, 4, 1):
+        # Each run is judged against those before it, with the last run coming before the first.
+        gaps = range(1, count) if runs == 1 else [1]
+        rows = [[(last - gap * back) % count for back in range(runs, -1, -1)] for last in range(count) for gap in gaps]
+        report(f"Collected, {runs} run{'s' * (runs > 1)}", [(table[own], families) for own in rows])
+    found, series = sum(false_changes(own) for own, _ in sampled), sum(len(names) for _, names in sampled)
+    print(f"Changes in identical code: {found} in {series} histories; {false_changes(table)} in the collected ones")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

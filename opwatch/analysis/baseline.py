@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from opwatch.analysis import segments
-from opwatch.analysis.arrays import MAD_TO_SIGMA, Floats, Ints, median
+from opwatch.analysis.arrays import MAD_TO_SIGMA, Floats, Ints, carried_down, median
 from opwatch.analysis.stairs import LEAST_NOISE
 from opwatch.analysis.suite import Suite
 
@@ -21,7 +21,7 @@ class Baseline:
     degrees: Ints  # of freedom in its misses, which come from before the step too
     shifts: Floats  # each run's
     op_shifts: Floats  # a table: how far each case's op moved besides
-    misses: Floats  # a table: how far the case moved besides
+    misses: Floats  # a table: how far the case moved besides. An excursion counts once
     sigma: Floats  # each case's standard deviation
 
 
@@ -36,7 +36,7 @@ def learn(past: Floats, least_noise: Floats, suite: Suite) -> Baseline:
     # A disturbed run is scaled down to a calm one: whether the new run is disturbed is judged apart.
     scatters = np.fmax(suite.scatter(misses), LEAST_NOISE)
     weights = np.minimum(1, CALM * np.median(scatters) / scatters)[:, None]
-    misses *= weights
+    misses = _without_lingering(misses * weights)
     return Baseline(
         level=fitted[-1] + offset,
         runs=(measured & current).sum(axis=0),
@@ -48,11 +48,16 @@ def learn(past: Floats, least_noise: Floats, suite: Suite) -> Baseline:
     )
 
 
+def _without_lingering(misses: Floats) -> Floats:
+    away = np.abs(misses) > EXCURSION * np.fmax(MAD_TO_SIGMA * median(np.abs(misses)), LEAST_NOISE)
+    side = np.where(np.isfinite(misses), np.sign(misses) * away, np.nan)
+    misses[1:][side[1:] * carried_down(side)[:-1] > 0] = np.nan
+    return misses
+
+
 def _sigma(misses: Floats, degrees: Ints) -> Floats:
-    """The worst spike or excursion is forgiven, as it may have been a real regression. Two are a habit."""
+    """The worst miss is forgiven, as it may have been a real regression. Two are a habit."""
     sizes = np.abs(misses)
-    away = sizes > EXCURSION * np.fmax(MAD_TO_SIGMA * median(sizes), LEAST_NOISE)
-    sizes[1:][away[1:] & away[:-1] & (misses[1:] * misses[:-1] > 0)] = np.nan
     second_worst = -np.sort(-sizes, axis=0)[min(1, len(sizes) - 1)]
     sizes = np.where(degrees >= FEWEST_DEGREES_TO_FORGIVE, np.minimum(sizes, second_worst), sizes)
     return np.asarray(np.sqrt(np.nansum(sizes**2, axis=0) / np.maximum(degrees, 1)))

@@ -88,20 +88,22 @@ def estimate(levels: Levels, families: Sequence[str], tests: int = 0) -> Noise:
     op_room = np.hypot(margin, usual_op_shift) - margin + min(disturbance, abs(shift))
     shared = np.clip(shift, -run_room, run_room)
     drift = shared + np.clip(centre - shared, -op_room, op_room)
-    # Stray jumps do not explain a whole op.
-    unseen[(np.abs(centre - drift) > margin) & (np.bincount(suite.group)[suite.group] >= LARGE_OP)] = 0
-    least, most = np.maximum(LEAST_SHARE * margin, unseen), np.maximum(own, MOST_WITH_DRIFT)
+    really_moved = np.abs(centre - drift) > margin  # its op did, further than the machine goes
+    unseen[really_moved & (np.bincount(suite.group)[suite.group] >= LARGE_OP)] = 0  # no stray jump explains that
+    least = np.maximum(np.where(really_moved, 1, LEAST_SHARE) * margin, unseen)
+    most = np.maximum(own, MOST_WITH_DRIFT)
+    busier, calmer = (replicated * max(0, sign * _extra_load(levels)) for sign in (1, -1))
     return Noise(
         base=past.level,
         new=table[-1],
         runs=past.runs,
         scale=scale,
-        margin=np.maximum(margin, unseen),
-        up=np.clip(margin + drift, least, most),
-        down=np.clip(margin - drift, least, most),
+        margin=np.maximum(margin, unseen) + busier,
+        up=np.clip(margin + drift, least, most) + busier,
+        down=np.clip(margin - drift, least, most) + calmer,
         shift=float(shift),
         usual_shift=usual_shift,
-        disturbed=(margin > 2 * own) & (margin > unseen),
+        disturbed=(margin + busier > 2 * own) & (margin > unseen),
         replicated=replicated,
     )
 
@@ -166,6 +168,12 @@ def _disturbance(levels: Levels, past: Baseline, suite: Suite, moves: Floats, si
     # Real changes scatter too, so the machine is blamed only for what it has been seen to do.
     seen = max(_sample_reach(levels), np.abs(past.shifts).max()) if runs > 1 or levels.sampled.all() else math.inf
     return float(min(SCATTER_WEIGHT * np.fmax(excess, 0), BEYOND_SEEN * seen))
+
+
+def _extra_load(levels: Levels) -> float:
+    """How much wider the new run's samples spread than its baseline's. Load can slow all of a case's processes alike."""
+    spreads = median(levels.high - levels.low, axis=1)
+    return float(spreads[-1] - median(spreads[:-1]))
 
 
 def _unseen(levels: Levels, past: Baseline, typical: float, own: Floats) -> Floats:

@@ -69,7 +69,9 @@ def assemble(
     shift = regions.shift_of(moves) if len(moves) >= FEWEST_CASES else 0
     moved = f"The whole run moved: its typical op takes {wording.times(math.exp(shift))} the time"
     if abs(shift) > max(NOTABLE_SHIFT, verdicts.usual_shift):
-        warnings.append(f"{moved}. A new build can do that, and so can the machine's load. Repeat the base to tell which.")
+        warnings.append(
+            f"{moved}. A new build can do that, and so can the machine's load. Repeat the base to tell which."
+        )
     elif abs(shift) > SLIGHT_SHIFT:
         notes.append(f"{moved}, and every ratio includes that")
     cases = pd.DataFrame(sorted(rows, key=_worst_first), columns=COLUMNS)

@@ -9,7 +9,7 @@ import numpy as np
 
 from opwatch import wording
 from opwatch.analysis import noise
-from opwatch.analysis.arrays import Floats
+from opwatch.analysis.arrays import Flags, Floats
 from opwatch.analysis.levels import Levels
 from opwatch.analysis.policy import Policy
 from opwatch.analysis.timings import Timing
@@ -136,10 +136,16 @@ def _why_unsure(coarse: bool, disturbed: bool) -> str:
 
 
 def _one_digit_rounding(levels: Levels) -> Floats:
-    """A tidy CSV does not say how it was rounded, but a series with one digit in every run shows it."""
-    decades = levels.median / math.log(10)
-    leading = 10 ** (decades - np.floor(decades + 1e-9))
-    measured = np.isfinite(leading)
-    one_digit = (~measured | ((np.abs(leading - leading.round()) < 1e-6) & (levels.high == levels.low))).all(axis=0)
-    step = np.log1p(1 / np.nanmin(leading, axis=0)) + 0.01
+    """A tidy CSV does not say how it was rounded. It shows where a series has one digit and no other has more."""
+    seconds = np.exp(levels.median)
+    unit = 10 ** np.floor(np.log10(seconds) + 1e-9)
+
+    def whole(numbers: Floats) -> Flags:
+        return np.asarray(np.isnan(numbers) | (np.abs(numbers - numbers.round()) < 1e-6))
+
+    one_digit = (whole(seconds / unit) & ~(levels.high > levels.low)).all(axis=0)
+    if not one_digit.all():  # then it has a fixed number of decimals, or is not rounded
+        finest = np.nanmin(unit, axis=0)
+        one_digit &= np.isin(finest, [size for size in np.unique(finest[one_digit]) if whole(seconds / size).all()])
+    step = np.log1p(np.nanmax(unit / seconds, axis=0)) + 0.01
     return np.where(one_digit, np.minimum(step, ONE_DIGIT_STEP), 0)

@@ -8,6 +8,7 @@ import contextlib
 import os
 import random
 import re
+import shutil
 import tempfile
 import threading
 import time
@@ -40,9 +41,22 @@ def reading(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
             if _is_current(path, connection):
                 yield connection
                 return
-        with _open(path, read_only=False) as connection:
+        with _writable(path) as writable, _open(writable, read_only=False) as connection:
             schema.migrate(connection)
             yield connection
+
+
+@contextlib.contextmanager
+def _writable(path: Path) -> Iterator[Path]:
+    """An older store that cannot be changed is migrated as a copy, so that it can still be read."""
+    if os.access(path, os.W_OK) and os.access(path.parent, os.W_OK):
+        yield path
+        return
+    with tempfile.TemporaryDirectory(prefix="opwatch-") as folder:
+        for file in (path, Path(f"{path}.wal")):
+            if file.exists():
+                shutil.copyfile(file, Path(folder) / file.name)
+        yield Path(folder) / path.name
 
 
 @contextlib.contextmanager

@@ -104,3 +104,29 @@ def test_the_example_history_is_quiet_until_avx2_is_turned_off(store):
     assert len(slower) > 20
     assert set(slower["direction"]) == {"backward"}
     assert "$ATEN_CPU_CAPABILITY: unset → default" in result.notes[0]
+
+
+def test_a_tidy_log_with_one_digit_is_unsure_of_one_step_but_not_of_a_doubling(store, load_times):
+    steady = {f"steady/n:{n}": n * 1.23e-3 for n in range(1, 20)}
+    load_times("base", steady | {"step": 3e-6, "double": 1e-6})
+    load_times("new", steady | {"step": 4e-6, "double": 2e-6})
+    cases = opwatch.compare(store, "base", "new").cases.set_index("name")
+    assert list(cases.loc[["step", "double"], "verdict"]) == ["unsure", "slower"]
+    assert "more digits" in cases.loc["step", "reason"]
+
+
+def test_a_single_case_that_moved_a_little_is_unsure(store, load_times):
+    load_times("base", {"mm": 1.01})
+    load_times("new", {"mm": 1.33})
+    assert verdicts(opwatch.compare(store, "base", "new")) == {"mm": "unsure"}
+
+
+def test_a_floor_hides_small_changes_and_a_threshold_ignores_noise(store, load_times):
+    load_times("base", {"a": 1.01, "b": 1.01, "c": 1.01, "d": 1.01})
+    load_times("new", {"a": 1.05, "b": 1.13, "c": 2.5, "d": 0.85})
+    assert verdicts(opwatch.compare(store, "base", "new", floor=2))["c"] == "same"
+    plain = opwatch.compare(store, "base", "new", threshold=0.1)
+    assert verdicts(plain) == {"a": "same", "b": "slower", "c": "slower", "d": "faster"}
+    assert plain.warnings == ["The threshold flags 2 cases that noise alone could have moved."]
+    with pytest.raises(OpwatchError, match="Give a fraction"):
+        opwatch.compare(store, "base", "new", floor="10%")

@@ -5,7 +5,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from opwatch.analysis import noise, verdicts
+from benchmarks import recorded
+from benchmarks.verdicts import slower
+from opwatch.analysis import levels, verdicts
+from opwatch.analysis.policy import Policy
 
 CASES = 40
 SHAPES = {"four processes": (4, 3), "one process": (1, 10), "one number": (1, 1)}
@@ -15,22 +18,25 @@ def simulate(rng, factors, between, processes, samples):
     """Each process has its own offset, which no number of its samples averages away."""
     offsets = rng.normal(0, between, (len(factors), processes, 1))
     logs = np.log(factors)[:, None, None] + offsets + rng.exponential(0.01, (len(factors), processes, samples))
-    return [
-        SimpleNamespace(samples=np.exp(case).ravel(), processes=np.repeat(range(processes), samples)) for case in logs
+    shared = {"processes": np.repeat(range(processes), samples), "resolution": 0, "family": "op", "device": None}
+    return [SimpleNamespace(samples=np.exp(case).ravel(), **shared) for case in logs]
+
+
+def judge(rng, factors, between, shape, baseline_runs=1):
+    runs = [
+        simulate(rng, np.asarray(side), between, *shape) for side in [[1] * len(factors)] * baseline_runs + [factors]
     ]
+    cases = verdicts.judge(runs[-1], levels.of_timings(*runs), Policy()).cases
+    return [SimpleNamespace(**vars(case), verdict=case.move.verdict, ratio=np.exp(case.move.change)) for case in cases]
 
 
-def judge(rng, factors, between, shape):
-    base, new = (simulate(rng, np.asarray(side), between, *shape) for side in (np.ones(len(factors)), factors))
-    return verdicts.judge(noise.estimate(base, new, ["op"] * len(factors)), np.zeros(len(factors)))
-
-
+@pytest.mark.parametrize("baseline_runs", [1, 3, 12])
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("between", [0.01, 0.08])
-def test_unchanged_runs_rarely_raise_any_alarm(shape, between):
+def test_unchanged_runs_rarely_raise_any_alarm(shape, between, baseline_runs):
     rng = np.random.default_rng(0)
-    runs = [judge(rng, np.ones(CASES), between, SHAPES[shape]) for _ in range(100)]
-    assert sum(any(case.verdict == "slower" for case in run) for run in runs) <= 7
+    runs = [judge(rng, np.ones(CASES), between, SHAPES[shape], baseline_runs) for _ in range(60)]
+    assert sum(any(case.verdict == "slower" for case in run) for run in runs) <= 4
 
 
 @pytest.mark.parametrize("shape", ["four processes", "one process"])
@@ -57,17 +63,27 @@ def test_the_intervals_hold_the_truth_and_agree_with_the_verdicts(shape):
     factors = np.r_[0.3, 0.8, 1.2, 3, np.ones(CASES)]
     for case, truth in zip(judge(np.random.default_rng(4), factors, 0.03, SHAPES[shape]), factors, strict=True):
         assert case.low < truth < case.high
-        assert (case.verdict == "slower") == (case.ratio > case.detectable) == (case.low > verdicts.FLOOR)
+        assert (case.verdict == "slower") == (case.ratio > case.detectable) == (case.low > 1)
 
 
-def test_jumps_in_both_directions_are_noise_but_the_same_jumps_one_way_are_not():
-    jumps = np.exp(np.r_[np.linspace(0.3, 0.9, 20), np.zeros(60)])
-    both_ways, one_way = (
-        judge(np.random.default_rng(5), np.r_[jumps, others], 0.01, SHAPES["one number"])
-        for others in (1 / jumps[:20], np.ones(20))
-    )
-    assert not {"slower", "faster"} & {case.verdict for case in both_ways}
-    assert one_way[19].verdict == "slower"
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_longer_baseline_shows_smaller_changes(shape):
+    short, long = (judge(np.random.default_rng(8), np.ones(CASES), 0.02, SHAPES[shape], runs) for runs in (1, 30))
+    assert np.median([case.detectable for case in long]) < np.median([case.detectable for case in short])
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_on_a_quiet_machine_changes_of_many_sizes_are_not_taken_for_a_disturbance(shape):
+    found = judge(np.random.default_rng(9), np.linspace(1.3, 2, CASES), 0.005, SHAPES[shape], baseline_runs=20)
+    assert {case.verdict for case in found} == {"slower"}
+
+
+def test_recorded_noise_raises_few_alarms_and_hides_few_slowdowns_of_a_fifth():
+    table, families = recorded.noise(recorded.FOLDER / "noise-2.csv.xz")
+    touched = np.arange(len(families)) % 10 == 0
+    flags = np.array([slower(table[: last + 1], families, np.log(1.2) * touched) for last in range(20, 60)])
+    assert flags[:, ~touched].any(axis=1).sum() <= 3
+    assert flags[:, touched].mean() >= 0.75
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
+import opwatch
 from opwatch import examples
 from scripts import serving
 
@@ -78,7 +79,7 @@ def test_a_run_imported_elsewhere_appears_and_its_regression_opens_its_history(
     expect(page.get_by_role("heading", name="1 of 2 cases slower")).to_be_visible()
 
     expect(page.locator(".ytick").first).to_have_text(name)
-    finding = page.get_by_role("listitem").filter(has_text="1 of 1 slower")
+    finding = page.locator("strong").filter(has_text="4.00× slower")
     assert finding.inner_text().replace("\u2060", "").startswith(name)
     expect(finding.locator("a, strong, b")).to_have_count(0)
 
@@ -94,3 +95,26 @@ def test_a_run_imported_elsewhere_appears_and_its_regression_opens_its_history(
     page.go_back()
     expect(page.get_by_role("heading", name="1 of 2 cases slower")).to_be_visible()
     assert pinned in page.url
+
+
+def test_a_finding_triaged_in_the_page_passes_the_gate_and_back(url, page, command, load_runs, store):
+    load_runs(*[1] * 8, {1: 2, 2: 2})
+    page.goto(f"{url}/regressions")
+    page.get_by_role("button", name="Triage", exact=True).click()
+    page.get_by_text("expected", exact=True).click()
+    page.get_by_label("Note").fill("**new** kernel")
+    page.get_by_label("Link").fill("not a link")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("is not a web address")).to_be_visible()
+    page.get_by_label("Link").fill("https://example.org/1")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("heading", name="2 of 12 cases slower, all triaged")).to_be_visible()
+    expect(page.get_by_text("Note: **new** kernel")).to_be_visible()
+    expect(page.get_by_role("link", name="Link")).to_have_attribute("href", "https://example.org/1")
+    assert command("check").returncode == 0
+
+    assert command("triage", opwatch.triaged(store)["finding"][0], "open").returncode == 0
+    expect(page.get_by_role("heading", name="2 of 12 cases slower (10 same)")).to_be_visible()
+    page.get_by_text("Triaged", exact=True).click()
+    page.wait_for_url("**view=triaged*")
+    expect(page.get_by_label("Note")).to_have_value("**new** kernel")

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
+import opwatch
 from opwatch.dashboard import markup, shell
 
 STORES = {
@@ -132,9 +133,40 @@ def test_a_heatmap_of_many_sizes_groups_them_in_ranges(open_page, load_times):
 
 
 def test_runs_with_nothing_in_common_are_still_listed(open_page, load_times):
-    load_times("first", {"a": 1.0})
+    [first] = load_times("first", {"a": 1.0}).runs
     [second] = load_times("second", {"b": 1.0}).runs
-    unasked, asked = open_page("Regressions"), open_page("Regressions", new=second)
+    unasked, asked = open_page("Regressions"), open_page("Regressions", new=second, base=first)
     assert "Add a second run" in unasked.info[0].value
     assert "no case in common" in asked.error[0].value
     assert all(app.sidebar.caption[0].value.startswith("2 runs in") for app in (unasked, asked))
+
+
+def said(app):
+    return "\n".join(item.value for item in (*app.markdown, *app.caption)).replace("\\", "").replace("\u2060", "")
+
+
+def test_regressions_says_what_check_compare_and_changes_say(open_page, store, load_runs):
+    load_runs(*[1] * 8, *[{1: 2, 2: 2}] * 8, {1: 2, 2: 2, 12: 1.4})
+    first = store.runs()["run"][0]
+    for query, statements in [
+        ({}, opwatch.check(store).findings["statement"]),
+        ({"base": first}, opwatch.compare(store, first, "r16").findings["statement"]),
+        ({"threshold": "1%"}, opwatch.check(store, threshold=0.01).findings["statement"]),
+        ({"view": "changes"}, opwatch.changes(store)["statement"]),
+    ]:
+        text = said(open_page("Regressions", **query))
+        assert len(statements)
+        assert all(statement in text for statement in statements)
+    assert open_page("Regressions", floor="50%").subheader[0].value == "No case is slower (12 same)"
+    assert "not a size" in open_page("Regressions", floor="50").error[0].value
+    case_id = opwatch.changes(store)["case_id"][0]
+    [mark] = figure(open_page("History", case=case_id))["layout"]["annotations"]
+    assert (mark["x"], mark["text"][:5]) == (7.5, "step:")
+
+
+@pytest.mark.parametrize("contents", STORES)
+@pytest.mark.parametrize("view", ["changes", "triaged"])
+def test_the_other_views_of_regressions_say_when_they_are_empty(open_page, load, contents, view):
+    for number, text in enumerate(STORES[contents]):
+        load(text, f"{number}.txt")
+    assert open_page("Regressions", view=view).info

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import opwatch
+from opwatch.analysis import segments, steps
+
+
+def listed(store, **options):
+    found = opwatch.changes(store, **options)
+    return [(row.name, row.label, row.kind, round(row.ratio, 1)) for row in found.itertuples()]
+
+
+@pytest.mark.parametrize("cases", [2, 12])
+def test_steps_both_ways_are_found_at_their_first_run(store, load_runs, cases):
+    load_runs(*[1] * 15, *[{1: 1.3}] * 10, *[{1: 1.3, 2: 0.7}] * 10, cases=cases)
+    assert listed(store) == [("mm/n:1", "r15", "step", 1.3), ("mm/n:2", "r25", "step", 0.7)]
+    first = opwatch.changes(store).iloc[0]
+    assert (first["commits"], first["verdict"], first["state"]) == ("c14..c15", "slower", "open")
+    assert first["low"] < 1.3 < first["high"]
+    assert listed(store, floor=0.35) == [("mm/n:2", "r25", "step", 0.7)]
+
+
+def test_spikes_and_short_excursions_are_no_change(store, load_runs):
+    load_runs({3: 2}, *[1] * 15, {1: 3}, *[1] * 10, *[{2: 1.5}] * 7, *[1] * 25, {4: 2}, {4: 2, 5: 2})
+    assert listed(store) == []
+    assert listed(store, excursions=True) == [("mm/n:2", "r27", "excursion", 1.5)]
+
+
+def test_a_small_step_is_found_under_larger_noise_that_the_suite_shares(store, load_runs):
+    machine = np.exp(np.random.default_rng(1).normal(0, 0.15, 60))
+    load_runs(*(dict.fromkeys(range(1, 13), m) | {7: m * (1.1 if run >= 30 else 1)} for run, m in enumerate(machine)))
+    assert listed(store) == [("mm/n:7", "r30", "step", 1.1)]
+
+
+def test_a_step_of_everything_is_one_finding_and_a_row_a_case(store, load_runs):
+    load_runs(*[1] * 12, *[1.2] * 12)
+    found = opwatch.changes(store)
+    assert (len(found), set(found["label"]), found["finding"].nunique()) == (12, {"r12"}, 1)
+
+
+@pytest.mark.parametrize("creeping", [1, 5, 12])
+def test_a_slow_creep_is_one_change_though_no_check_fails(store, load_runs, creeping):
+    rise = np.r_[np.ones(15), np.linspace(1, 1.2, 50), np.full(15, 1.2)]
+    load_runs(*(dict.fromkeys(range(1, creeping + 1), factor) for factor in rise))
+    found = opwatch.changes(store)
+    assert (len(found), set(found["kind"]), found["finding"].nunique()) == (creeping, {"creep"}, 1)
+    assert found["ratio"].tolist() == pytest.approx([1.2] * creeping, abs=0.02)
+    assert abs(int(found["label"][0][1:]) - 15) <= 6
+    assert abs(int(found["until"][0][1:]) - 65) <= 6
+
+
+def test_two_steps_the_same_way_are_not_a_creep(store, load_runs):
+    load_runs(*[1] * 20, *[{1: 1.1}] * 20, *[{1: 1.21}] * 20)
+    assert listed(store) == [("mm/n:1", "r20", "step", 1.1), ("mm/n:1", "r40", "step", 1.1)]
+
+
+def test_gaps_branches_and_machines_do_not_make_steps(store, load_runs):
+    load_runs(*[1, {1: None}] * 6)
+    load_runs(*[3] * 6, branch="slow")
+    load_runs(*[5] * 6, machine="old")
+    load_runs({1: None}, *[{1: 2}, {1: None}] * 5)
+    assert listed(store) == [("mm/n:1", "r25", "step", 2.0)]
+
+
+def test_a_change_names_its_rule_and_what_changed_in_the_environment(store, load_recorded):
+    for number in range(5):
+        load_recorded(number, header={"commit": f"old{number}"})
+    for number in range(5, 10):
+        load_recorded(
+            number,
+            lambda case, seconds: seconds * (2 if case.op == "gemm" and case.K <= 64 else 1),
+            {"commit": f"new{number}", "environment": {"torch": "2.14.0"}},
+        )
+    found = opwatch.changes(store)
+    assert found["statement"][0].startswith("gemm float32 on cpu is 2.00× slower where K <= 64")
+    assert (found["commits"][0], found["environment"][0]) == ("old4..new5", {"torch": ("2.13.0+cpu", "2.14.0")})
+
+
+def test_an_empty_store_has_the_columns_and_no_rows(store):
+    found = opwatch.changes(store)
+    assert found.empty
+    assert {"name", "label", "ratio"} <= set(found.columns)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60, database=None)
+@given(st.integers(0, 2**32), st.integers(1, 70), st.integers(1, 9), st.floats(0, 0.9))
+def test_any_table_gives_ordered_finite_steps_above_the_floor(seed, runs, series, missing):
+    rng = np.random.default_rng(seed)
+    table = np.cumsum(rng.normal(size=(runs, series)) * (rng.random((runs, series)) < 0.15), axis=0)
+    table[1:][rng.random((runs - 1, series)) < missing] = np.nan
+    for step in steps.find(segments.find(table, np.zeros(series)), 0.05):
+        assert 0 < step.start <= step.end < runs
+        assert 0.05 <= abs(step.after - step.before) < np.inf
+        assert np.isfinite(table[step.start, step.column])

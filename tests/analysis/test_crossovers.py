@@ -1,0 +1,37 @@
+import opwatch
+from opwatch import examples
+
+
+def rule(store, load_times, cuda):
+    sizes = [2**power for power in range(2, 12)]
+    times = {"cpu": lambda n: 2e-6 + n**3 * 1e-10, "cuda": cuda}
+    load_times("run", {f"gemm/M:{n}/N:{n}/K:{n}/{device}": time(n) for n in sizes for device, time in times.items()})
+    [found] = opwatch.speedup(store).rules
+    return found
+
+
+def test_miopen_loses_on_one_shape_when_it_is_not_contiguous(store):
+    opwatch.import_logs(store, examples.FOLDER / "embedding-backward-miopen.txt")
+    assert opwatch.speedup(store).rules == [
+        "embedding backward on gpu: MIOpen beats ROCm in 57 of 60 cases. "
+        "It loses where dim = 1024 and contiguous = False (3 of 3 such cases, 0 of 57 others)."
+    ]
+
+
+def test_no_crossover_is_claimed_beyond_the_data(store):
+    opwatch.import_logs(store, examples.FOLDER / "embedding-cpu-cuda.txt")
+    [found] = opwatch.speedup(store).rules
+    assert found.startswith("embedding float32: cuda loses to cpu in all 24 cases, at 0.60 – 0.74× its speed.")
+    assert "The data stop at 32.8 kB of work a call, short of any crossover" in found
+
+
+def test_a_crossover_lies_between_two_measured_sizes(store, load_times):
+    found = rule(store, load_times, lambda n: 10e-6 + n**3 * 1e-12)
+    assert "It loses where M <= 32 (4 of 4 such cases, 0 of 6 others)." in found
+    assert found.endswith("cuda overtakes cpu between 65.5 kFLOP and 524 kFLOP of work a call.")
+
+
+def test_a_side_that_always_wins_needs_no_rule(store, load_times):
+    assert rule(store, load_times, lambda n: 1e-6 + n**3 * 5e-11) == (
+        "gemm: cuda beats cpu in all 10 cases, at 2.00 – 2.00× its speed."
+    )

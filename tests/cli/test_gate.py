@@ -1,0 +1,105 @@
+"""`check`, `changes` and `triage`, as CI and a person run them."""
+
+import json
+import re
+
+import pytest
+from markdown_it import MarkdownIt
+
+import opwatch
+from opwatch import OpwatchError, wording
+from opwatch.cli import comment
+
+SLOW = dict.fromkeys([1, 2, 3, 4], 1.5)
+
+
+def test_the_gate_fails_until_the_regression_is_triaged(command, load_runs):
+    load_runs(*[1] * 10, SLOW | {12: None}, noise=0)
+    failed = command("check")
+    assert failed.returncode == 1
+    lines = re.sub(r"finding \S+", "finding ID", failed.stdout).splitlines()
+    assert lines[-10:] == [
+        "r10 against its baseline: 4 of 12 cases slower (1 gone, 7 same)",
+        "  slower   mm is 1.50× slower where n <= 4: 4 of 4 such cases, 0 of 7 others",
+        "           The rate moved, not the fixed cost: the change in time grows with the size.",
+        "           finding ID",
+        "  1 case vanished: mm n=12",
+        "  The typical case is flagged from 1.02× the time",
+        "  11 of 11 cases had a baseline, of 10 runs on box",
+        "  Changed since r9: commit: c9 → c10",
+        "",
+        "To accept a finding: opwatch triage FINDING expected --note WHY",
+    ]
+    finding = re.search(r"finding (\S+)", failed.stdout)[1]
+    assert command("triage", finding).returncode == 2
+    assert re.search(
+        rf"{finding} +expected +r10 .* \[b]ok", command("triage", finding, "expected", "--note", "[b]ok").stdout
+    )
+    passed = command("check", "--markdown")
+    assert (passed.returncode, passed.stdout.splitlines()[0]) == (
+        0,
+        "### r10 against its baseline: 4 of 12 cases slower, all triaged (1 gone, 7 same)",
+    )
+    assert [row["state"] for row in json.loads(command("triage", "--json").stdout)] == ["expected"]
+
+
+def test_a_missing_baseline_fails_only_when_required(command, tmp_path):
+    (tmp_path / "log.csv").write_text("name,seconds\na,1")
+    command("import", "log.csv", "--branch", "feature", "--commit", "abc")
+    assert [(run["branch"], run["commit"]) for run in json.loads(command("runs", "--json").stdout)] == [
+        ("feature", "abc")
+    ]
+    lenient, strict = command("check", "--json"), command("check", "--require-baseline", "--markdown")
+    assert (lenient.returncode, [row["verdict"] for row in json.loads(lenient.stdout)]) == (0, ["new"])
+    assert strict.returncode == 2
+    assert "> No case of log has a baseline." in strict.stdout
+    assert "--require-baseline" in strict.stderr
+
+
+def test_sizes_on_the_command_line_need_a_unit(command, load_runs):
+    load_runs(1, 1, SLOW)
+    assert command("check", "--floor", "60%").returncode == 0
+    bare = command("check", "--floor", "5")
+    assert (bare.returncode, bare.stderr.count("\n")) == (2, 1)
+
+
+@pytest.mark.parametrize(("text", "size"), [("10%", 0.1), ("1.1x", 0.1), ("2×", 1), (".5 %", 0.005), ("0%", 0)])
+def test_a_size_is_a_percentage_or_a_ratio(text, size):
+    assert wording.read_size(text) == pytest.approx(size)
+
+
+@pytest.mark.parametrize("text", ["0.1", "0.9x", "-5%", "nan%", ""])
+def test_any_other_size_is_refused(text):
+    with pytest.raises(OpwatchError):
+        wording.read_size(text)
+
+
+def test_changes_lists_each_step_with_its_commits(command, load_runs):
+    load_runs(1, 1, 1, 1, noise=0)
+    assert "the longest main-line history has 4" in command("changes").stdout
+    load_runs(*[SLOW] * 4, noise=0)
+    result = command("changes")
+    assert (result.returncode, result.stdout.splitlines()[:3]) == (
+        0,
+        [
+            "Step at r4 (2026-01-01) on box",
+            "  Changed since r3: commits c3..c4",
+            "  slower   mm is 1.50× slower where n <= 4: 4 of 4 such cases, 0 of 8 others",
+        ],
+    )
+    assert {row["label"] for row in json.loads(command("changes", "--json").stdout)} == {"r4"}
+
+
+def test_a_comment_keeps_names_and_notes_as_text_and_fits_in_a_pull_request(store, load_times):
+    name = "<img src=x> *a* _b_ `c` [d](e) | ~~f~~ &amp; @octocat #12 :smile: a_b"
+    load_times("base", {name: 1.1})
+    load_times("new", {name: 3.3})
+    opwatch.triage(store, opwatch.check(store).findings["finding"][0], "open", note=f"{name}\n# heading")
+    text = comment.write("title", opwatch.check(store), [], [{"verdict": "slower", "case": name}] * 5000)
+    assert len(text) < 65_536
+    assert not re.search(r"@octocat|#12|:smile:", text)
+    html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text).replace("\u2060", "")
+    escaped = name.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    assert f"<td>{escaped}</td>" in html
+    assert f"Note: {escaped} # heading" in html
+    assert not re.search(r"<(img|em|s|a|h1)\b", html)
