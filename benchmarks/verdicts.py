@@ -68,7 +68,7 @@ def collected() -> Trial:
 
 def false_changes(table: levels.Levels) -> int:
     found = steps.find(segments.find(table.level, table.least_noise), math.log1p(STEP_FLOOR))
-    return sum(step.kind != "excursion" for step in found)
+    return sum(step.kind in steps.LASTING for step in found)
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from opwatch.analysis.stairs import LEAST_NOISE
 from opwatch.analysis.suite import Suite
 
 CALM = 1.5  # a run that scatters more than this, against the usual run, was disturbed
-FEWEST_DEGREES_TO_FORGIVE = 4
+ENOUGH_DEGREES = 4
 EXCURSION = 4.0  # in standard deviations
 
 
@@ -18,11 +18,13 @@ EXCURSION = 4.0  # in standard deviations
 class Baseline:
     level: Floats  # since each case's last step
     runs: Ints  # how many runs that is
+    rise: Floats  # from its first level to this one
     degrees: Ints  # of freedom in its misses, which come from before the step too
     shifts: Floats  # each run's
     op_shifts: Floats  # a table: how far each case's op moved besides
     misses: Floats  # a table: how far the case moved besides. An excursion counts once
     sigma: Floats  # each case's standard deviation
+    core: Floats  # the same without any of its jumps; 0 from too few runs
 
 
 def learn(past: Floats, least_noise: Floats, suite: Suite) -> Baseline:
@@ -40,24 +42,34 @@ def learn(past: Floats, least_noise: Floats, suite: Suite) -> Baseline:
     return Baseline(
         level=fitted[-1] + offset,
         runs=(measured & current).sum(axis=0),
+        rise=fitted[-1] - fitted[0],
         degrees=degrees,
         shifts=shifts,
         op_shifts=(centres - shifts[:, None]) * weights,
         misses=misses,
         sigma=_sigma(misses, degrees),
+        core=np.where(degrees >= ENOUGH_DEGREES, MAD_TO_SIGMA * median(np.abs(misses)), 0),
     )
 
 
 def _without_lingering(misses: Floats) -> Floats:
-    away = np.abs(misses) > EXCURSION * np.fmax(MAD_TO_SIGMA * median(np.abs(misses)), LEAST_NOISE)
+    usual = MAD_TO_SIGMA * median(np.abs(misses))
+    away = np.abs(misses) > EXCURSION * np.fmax(np.maximum(usual, 2 * np.median(usual)), LEAST_NOISE)
     side = np.where(np.isfinite(misses), np.sign(misses) * away, np.nan)
     misses[1:][side[1:] * carried_down(side)[:-1] > 0] = np.nan
-    return misses
+    # A case that is still away may be a regression under way, which must not excuse itself.
+    settled = np.maximum.accumulate((np.isfinite(side) & ~away)[::-1], axis=0)[::-1]
+    return np.where(settled, misses, np.nan)
 
 
 def _sigma(misses: Floats, degrees: Ints) -> Floats:
     """The worst miss is forgiven, as it may have been a real regression. Two are a habit."""
     sizes = np.abs(misses)
     second_worst = -np.sort(-sizes, axis=0)[min(1, len(sizes) - 1)]
-    sizes = np.where(degrees >= FEWEST_DEGREES_TO_FORGIVE, np.minimum(sizes, second_worst), sizes)
-    return np.asarray(np.sqrt(np.nansum(sizes**2, axis=0) / np.maximum(degrees, 1)))
+
+    def spread(own: Floats) -> Floats:
+        return np.asarray(np.sqrt(np.nansum(own**2, axis=0) / np.maximum(degrees, 1)))
+
+    # Of very few runs, the second worst is small by luck, and only the suite can say what is out of the way.
+    extreme = EXCURSION * np.median(spread(sizes)) * (degrees < ENOUGH_DEGREES)
+    return spread(np.minimum(sizes, np.fmax(second_worst, extreme)))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from opwatch import wording
 from opwatch.analysis import findings, history, pairing, runs, steps
 from opwatch.analysis.arrays import median
 from opwatch.analysis.findings import Finding, Origin
@@ -19,8 +20,8 @@ from opwatch.analysis.steps import Step
 from opwatch.analysis.timings import COLUMNS as CASE_COLUMNS
 from opwatch.analysis.verdicts import Move
 from opwatch.store import Store, decisions
-from parsers.errors import OpwatchError
 
+FEWEST_RUNS = 2 * steps.STREAK_RUNS
 INTERVAL_ERRORS = 3.0
 MARGIN_SIGMAS = 5.0  # how far one run may stray from its level
 RUNS_AROUND = 10  # a series that did not step is compared over this many runs a side
@@ -36,7 +37,7 @@ COLUMNS = (
 class Event:
     """The changes that began in one run."""
 
-    kind: str  # step, creep or excursion
+    kind: str  # as a Step's
     previous: runs.Run
     run: runs.Run
     until: runs.Run  # where a creep ended; else `run`
@@ -67,6 +68,8 @@ class Event:
         machine = f" on {self.run['machine']}" if self.run["machine"] else ""
         if self.kind == "creep":
             return f"Creep from {when} to {self.until['label']} ({self.until['time']:%Y-%m-%d}){machine}"
+        if self.kind == "recent":
+            return f"Step at {when}{machine}, too recent to call lasting"
         return f"{self.kind.capitalize()} at {when}{machine}"
 
 
@@ -80,9 +83,11 @@ def changes(
 ) -> pd.DataFrame:
     """A row for each lasting change of each series on the main line, oldest first.
 
-    `floor`, `main` and `dirty` are as in `check`. `excursions` adds the changes that went back in a few runs.
+    `floor`, `main` and `dirty` are as in `check`. `excursions` adds the changes that went back in a few runs,
+    and those that still may.
     """
-    return table(events(store, Policy.of(floor, None, main, dirty), excursions))
+    found = events(store, Policy.of(floor, None, main, dirty), excursions)
+    return table([event for event in found if excursions or event.kind in steps.LASTING])
 
 
 def table(found: Sequence[Event]) -> pd.DataFrame:
@@ -93,7 +98,7 @@ def events(store: Store, policy: Policy, excursions: bool = False) -> list[Event
     known = store.runs()
     found = []
     for machine in dict.fromkeys(known["machine"]):
-        if len(history.main_line(known, machine, policy)) > steps.RECOVERY_RUNS:
+        if len(history.main_line(known, machine, policy)) >= FEWEST_RUNS:
             found += on_machine(store, known, machine, policy, excursions)
     order = {run: position for position, run in enumerate(known["run"])}
     return sorted(found, key=lambda event: order[event.run["run"]])
@@ -109,18 +114,26 @@ def on_machine(store: Store, known: pd.DataFrame, machine: str | None, policy: P
     return [event for group in _simultaneous(found) if (event := _event(group, past, ledger, floor)).found]
 
 
-def warnings(found: Sequence[Event]) -> list[str]:
-    unknown = any(event.run["machine"] is None for event in found)
-    return ["Runs that name no machine are taken as one history, so a step may be a change of machine."] * unknown
+def headline(found: Sequence[Finding], events: int) -> str:
+    regressions = wording.count(sum(finding.fails for finding in found), "open regression")
+    return f"{regressions} in {wording.count(events, 'change')}"
+
+
+def warnings(found: Sequence[Event], known: pd.DataFrame, policy: Policy) -> list[str]:
+    messages = []
+    if any(event.run["machine"] is None for event in found):
+        messages.append("Runs that name no machine are taken as one history, so a step may be a change of machine.")
+    branches = list(known["branch"].dropna().unique())
+    if branches and not set(branches) & set(policy.main):
+        messages.append(f"No run is on {' or '.join(policy.main)}. Give --main one of: {wording.some(branches, 5)}.")
+    return messages
 
 
 def nothing_found(known: pd.DataFrame, policy: Policy) -> str:
-    if known.empty:
-        raise OpwatchError(runs.NO_RUNS)
     longest = max(len(history.main_line(known, machine, policy)) for machine in dict.fromkeys(known["machine"]))
-    if longest < 2 * steps.RECOVERY_RUNS:
+    if longest < FEWEST_RUNS:
         return (
-            f"A change takes three runs at each level to show, and the longest main-line history has {longest}. "
+            f"A change takes {FEWEST_RUNS} runs to show, and the longest main-line history has {longest}. "
             "`opwatch check` judges a single new run."
         )
     return f"No lasting change. The longest history has {longest:,} runs."
@@ -192,7 +205,7 @@ def _bystanders(group: list[Step], past: History, start: int, end: int, floor: f
 
 def _follow_up(finding: Finding, own: list[Step], past: History) -> None:
     """A regression is fixed once all its series are back at their level before it."""
-    if finding.verdict != "slower" or finding.state not in ("open", "expected"):
+    if finding.verdict != "slower" or finding.state == "noise":
         return
     backs = [steps.recovery(past.segments, step.column, step.end, step.before, step.after) for step in own]
     rows = [row for row in backs if row is not None]

@@ -45,7 +45,7 @@ def check(
 
 
 def against_baseline(store: Store, reference: str | None, policy: Policy) -> Check:
-    known = store.runs()
+    known = runs.stored(store)
     run, label_notes = runs.find(known, runs.stored_last(known) if reference is None else reference)
     timings = pool(queries.measurements(store.path, runs=[run["run"]]))
     earlier = history.before(known, run, policy)
@@ -80,7 +80,7 @@ def _coverage(cases: pd.DataFrame, total: int, run: runs.Run) -> str:
     size = wording.count(counts.max(), "run")
     size = size if counts.min() == counts.max() else f"{counts.min()} to {size}"
     machine = f"on {run['machine']}" if run["machine"] else "that name no machine, and so may come from different ones"
-    return f"{len(counts):,} of {wording.count(total, 'case')} had a baseline, of {size} {machine}"
+    return f"{len(counts):,} of the run's {wording.count(total, 'case')} had a baseline, of {size} {machine}"
 
 
 def _off_main_line(known: pd.DataFrame, run: runs.Run, policy: Policy) -> list[str]:
@@ -107,12 +107,12 @@ def _why_no_baseline(known: pd.DataFrame, run: runs.Run, policy: Policy) -> str:
         cause, flag = _checkout(latest, policy)
         return f"The run before it, {latest['label']}, {cause}. Add {flag} to let such runs in."
     if len(history.main_line(known.iloc[position + 1 :], run["machine"], policy)):
-        return "The main-line runs on its machine are all later than it. Use `opwatch compare` to set it against one."
+        return "The main-line runs on its machine are all later than it. Use opwatch compare to set it against one."
     if len(earlier):
         others = wording.some([machine or wording.UNKNOWN for machine in earlier["machine"].unique()], 3, "; ")
         return (
             f"Its machine is {run['machine'] or wording.UNKNOWN}, and the earlier runs come from: {others}. "
-            "`opwatch compare` can cross machines."
+            "Use opwatch compare to cross machines."
         )
     return "It is the store's first run."
 

@@ -28,7 +28,7 @@ def compare(
 
 
 def between(store: Store, base: str, new: str, policy: Policy) -> Comparison:
-    known = store.runs()
+    known = runs.stored(store)
     (base_run, base_notes), (new_run, new_notes) = runs.find(known, base), runs.find(known, new)
     ids = [base_run["run"], new_run["run"]]
     timings = pool(queries.measurements(store.path, runs=ids))

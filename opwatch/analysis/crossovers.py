@@ -1,7 +1,7 @@
 """Says where one side of a speedup wins and loses."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.special import stdtrit
@@ -9,8 +9,8 @@ from scipy.special import stdtrit
 from opwatch import wording
 from opwatch.analysis import rules
 from opwatch.analysis.arrays import Flags, Floats
-from opwatch.analysis.timings import Timing
-from opwatch.analysis.work import work
+from opwatch.analysis.timings import Timing, varying
+from opwatch.analysis.work import elements, work
 
 CLEAR_SPEEDUP = math.log(1.02)  # a closer race is weak evidence for a rule
 CROSSOVER_AGREEMENT = 0.9
@@ -22,15 +22,15 @@ def describe(timings: Sequence[Timing], speedups: Floats, axis: str, candidate: 
     """`timings` are two or more of the candidate's, of one op."""
     wins = speedups > 1
     start = f"{rules.scope(timings, besides=axis)}: {candidate}"
-    sizes = [work(timing) for timing in timings]
-    by_work = _by_work([size for size in sizes if size], speedups, candidate, baseline) if all(sizes) else ""
+    sizes = _sizes(timings)
+    by_size = _by_size(*sizes, speedups, candidate, baseline) if sizes else ""
     if wins.all() or not wins.any():
         outcome = "beats" if wins.all() else "loses to" if (speedups < 1).all() else "never beats"
         span = wording.interval(speedups.min(), speedups.max())
-        return f"{start} {outcome} {baseline} in all {len(wins):,} cases, at {span} its speed. {by_work}".strip()
+        return f"{start} {outcome} {baseline} in all {len(wins):,} cases, at {span} its speed. {by_size}".strip()
     fewer, verb = (~wins, "loses") if 2 * wins.sum() >= len(wins) else (wins, "wins")
     sureness = np.minimum(1, np.abs(np.log(speedups)) / CLEAR_SPEEDUP)
-    found, left = rules.Search(timings).cover(fewer, sureness * np.where(fewer, rules.MOST_GAIN, -rules.MOST_LOSS))
+    found, left = rules.cover(timings, fewer, sureness * np.where(fewer, rules.MOST_GAIN, -rules.MOST_LOSS))
     places = [_place(rule, fewer) for rule in found[:RULES_LISTED] if rule.conditions]
     rest = fewer & ~np.any([rule.holds for rule in found[: len(places)]], axis=0) if places else fewer
     if rest.sum() == 1:
@@ -40,7 +40,7 @@ def describe(timings: Sequence[Timing], speedups: Floats, axis: str, candidate: 
         fit = ", which fit no simple rule" * bool((left == rest).all())
         places.append(f"in {rest.sum():,} {'other ' * bool(places)}cases{fit}")
     count = f"{wins.sum():,} of {len(wins):,} cases"
-    return f"{start} beats {baseline} in {count}. It {verb} {', and '.join(places)}. {by_work}".strip()
+    return f"{start} beats {baseline} in {count}. It {verb} {', and '.join(places)}. {by_size}".strip()
 
 
 def _place(rule: rules.Rule, fewer: Flags) -> str:
@@ -50,21 +50,34 @@ def _place(rule: rules.Rule, fewer: Flags) -> str:
     )
 
 
-def _by_work(sizes: list[tuple[float, str]], speedups: Floats, candidate: str, baseline: str) -> str:
+def _sizes(timings: Sequence[Timing]) -> tuple[Floats, Callable[[float], str]] | None:
+    """Each case's work; where that is unknown, the one size that the cases differ in. And how to write it."""
+    works = [amount for timing in timings if (amount := work(timing))]
+    if len(works) == len(timings):
+        return np.array([amount for amount, _ in works]), lambda size: f"{wording.amount(size, works[0][1])} of work"
+    names = varying(timings, [name for timing in timings for name in timing.params])
+    sizes = [elements(timing.params.get(names[0])) for timing in timings] if len(names) == 1 else []
+    if not sizes or not all(size and size > 0 for size in sizes):
+        return None
+    shown = {size: timing.at(names[0]) for size, timing in zip(sizes, timings, strict=True)}
+    return np.array(sizes), lambda size: f"{names[0]} = {shown[size]}"
+
+
+def _by_size(amounts: Floats, show: Callable[[float], str], speedups: Floats, candidate: str, baseline: str) -> str:
     """The size at which the lead changes hands. Beyond the sizes that were measured, it gives only the trend."""
-    amounts, unit, wins = np.array([amount for amount, _ in sizes]), sizes[0][1], speedups > 1
+    wins = speedups > 1
     distinct = np.unique(amounts)
     if wins.any() and not wins.all():
         agreement = np.array([np.mean((amounts >= size) == wins) for size in distinct[1:]])
         needed = 1 - (1 - CROSSOVER_AGREEMENT) * 2 * min(wins.mean(), 1 - wins.mean())
         for leader, trailer, fit in ((candidate, baseline, agreement), (baseline, candidate, 1 - agreement)):
             if len(fit) and fit.max() >= needed:
-                below, above = (wording.amount(size, unit) for size in distinct[fit.argmax() : fit.argmax() + 2])
-                return f"{leader} overtakes {trailer} between {below} and {above} of work a call."
+                below, above = (show(size) for size in distinct[fit.argmax() : fit.argmax() + 2])
+                return f"{leader} overtakes {trailer} between {below.removesuffix(' of work')} and {above}."
         return ""
     if wins.all() or len(distinct) < 2:
         return ""
-    reach = f"The data stop at {wording.amount(distinct[-1], unit)} of work a call, short of any crossover"
+    reach = f"The data stop at {show(distinct[-1])}, short of any crossover"
     if len(amounts) < FEWEST_FOR_A_TREND or np.ptp(speedups) == 0:
         return f"{reach}."
     correlation = float(np.corrcoef(np.log(amounts), np.log(speedups))[0, 1])

@@ -24,7 +24,7 @@ class Cost:
     words: str
 
 
-RATE = Cost("rate", "The rate moved, not the fixed cost: the change in time grows with the size.")
+RATE = Cost("rate", "The rate moved: the change in time grows with the size, so a fixed cost cannot explain it.")
 
 
 @dataclass(frozen=True)

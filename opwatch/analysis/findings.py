@@ -104,10 +104,11 @@ def find(moves: Sequence[Move], usual_shift: float, origin: Origin, ledger: Ledg
     """What was triaged keeps its id and its rule. The other flagged cases are sorted afresh."""
     families = regions.grouped(moves, lambda move: move.timing.family)
     found = []
-    for decision, covered in ledger.covered(origin.run, moves, confirmed=origin.against == "step"):
+    lasting = origin.against == "step"
+    for decision, covered in ledger.covered(origin.run, moves, confirmed=lasting):
         region = Region(decision.kind, decision.sign, decision.scope, decision.rule, covered)
         finding = _finding(decision.finding, origin.run, region, families[covered[0].timing.family])
-        finding.state, finding.decision = decision.state, decision
+        finding.state, finding.decision = ledger.state(decision, None if lasting else origin.run), decision
         found.append(finding)
     for region in regions.find(moves, usual_shift, [move for finding in found for move in finding.region.moves]):
         lead = min(_flagged(region) or region.moves, key=lambda move: move.timing.series)
@@ -155,18 +156,18 @@ def _statement(region: Region, family: list[Move]) -> str:
     low, high = np.quantile([region.sign * move.change for move in moves], [0.1, 0.9])
     if high - low > WIDE_RANGE + 2 * np.median([move.scale for move in moves]) and low > 0:
         size += f" (mostly {wording.interval(math.exp(low), math.exp(high))})"
-    if region.kind == "scattered":
-        return f"{region.scope} is {size} in {len(flagged):,} of {len(family):,} cases, which fit no simple rule"
     such = {*moves, *region.overlap}
+    if region.kind == "scattered":
+        among = f" of {len(such):,}" * bool(region.overlap)
+        return f"{region.scope} is {size} in {len(flagged):,}{among} cases, which fit no simple rule"
     others = set(family) - such if region.kind == "rule" else set()
     inside, outside = (sum(move.sign == region.sign for move in part) for part in (such, others))
     if not others:
-        return f"{region.scope} is {size}: {inside:,} of {wording.count(len(such), 'case')}"
+        cases = wording.count(len(such), "case") + " flagged" * (inside < len(such))
+        return f"{region.scope} is {size}: {inside:,} of {cases}"
     where = f" where {region.rule}" if region.rule else ""
-    return (
-        f"{region.scope} is {size}{where}: {inside:,} of {len(such):,} such cases, "
-        f"{outside:,} of {wording.count(len(others), 'other')}{' (in other findings)' * bool(outside)}"
-    )
+    rest = f"beside {outside:,} in other findings" if outside else f"0 of {wording.count(len(others), 'other')}"
+    return f"{region.scope} is {size}{where}: {inside:,} of {len(such):,} such cases, {rest}"
 
 
 def _flagged(region: Region) -> list[Move]:

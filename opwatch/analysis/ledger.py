@@ -18,6 +18,9 @@ from opwatch.analysis.runs import Run
 from opwatch.analysis.verdicts import Move
 from opwatch.store.decisions import Decision, Member
 
+# How far towards the decided level a later run must be, to count as the same change.
+SAME_LINE_PROGRESS, OTHER_LINE_PROGRESS = 0.15, 0.65
+
 Order = int  # a run's place among all the store's runs
 
 
@@ -50,20 +53,28 @@ class Ledger:
 
     def covered(self, run: Run, moves: Sequence[Move], confirmed: bool) -> Iterator[tuple[Decision, list[Move]]]:
         """Each decision that applies, with its moves. A `confirmed` step's run may be a few off its first flag."""
-        free = {move.timing.series: move for move in moves}
+        by_series = {move.timing.series: move for move in moves}
+        free = set(by_series)
         for decision in self.decisions:
-            if not self._in_time(decision, run["run"], confirmed):
+            own = [(by_series[series], member) for series, member in decision.members.items() if series in free]
+            if not self._in_time(decision, run["run"], confirmed) or not self._is_same(decision, run["run"], own):
                 continue
-            own = [
-                free[series]
-                for series, member in decision.members.items()
-                if series in free and self._covers(decision, member, run["run"], free[series])
-            ]
+            covered = [move for move, member in own if self._covers(decision, member, run["run"], move)]
             was_flagged = any(member.flagged for member in decision.members.values())
-            if any(move.sign for move in own) or (own and not was_flagged and run["run"] == decision.run):
-                yield decision, own
-                for move in own:
-                    del free[move.timing.series]
+            if any(move.sign for move in covered) or (covered and not was_flagged and run["run"] == decision.run):
+                yield decision, covered
+                free -= {move.timing.series for move in covered}
+
+    def state(self, decision: Decision, run: Run | None) -> str:
+        """In a run that shows the finding; with None, as the history now stands.
+
+        Whoever said "fixed" spoke of the runs stored so far. A later one that is still slow shows otherwise.
+        """
+        if decision.state != "fixed" or decision.sign < 0:
+            return decision.state
+        if run is None and not self.fixed_in(decision):
+            run = self._latest_showing(decision)
+        return "open" if run and run["imported"] > decision.decided else "fixed"
 
     def fixed_in(self, decision: Decision) -> str | None:
         """The run from which every flagged series of a regression has been back at its level."""
@@ -79,10 +90,23 @@ class Ledger:
         near = confirmed and rows_up_to(decision.since) - rows_up_to(run) <= steps.NEARBY_RUNS
         if self._order[run] < self._order[decision.since] and not near:
             return False
-        if self._order[run] <= self._order[decision.run]:
+        if decision.state == "noise" and not self._main[decision.run]:
+            return run == decision.run
+        return rows_up_to(run) - rows_up_to(decision.run) < WINDOW
+
+    def _is_same(self, decision: Decision, run: str, own: list[tuple[Move, Member]]) -> bool:
+        """Most of its cases are slow again. One alone, or by another amount on another branch, is a new regression."""
+        if run == decision.run:
             return True
-        # Whoever said "fixed" spoke of the runs so far. A later run that is still slow shows otherwise.
-        return decision.state != "fixed" and rows_up_to(run) - rows_up_to(decision.run) < WINDOW
+        least = SAME_LINE_PROGRESS if self._same_line(decision, run) else OTHER_LINE_PROGRESS
+        core = [(move, member) for move, member in own if member.flagged] or own
+        again = sum(_progress(member, move.after) > (least if move.sign else max(least, 0.5)) for move, member in core)
+        return 2 * again > len(core)
+
+    def _same_line(self, decision: Decision, run: str) -> bool:
+        return bool(
+            self._main[decision.run] or (not self._main[run] and self._branch[run] == self._branch[decision.run])
+        )
 
     def _covers(self, decision: Decision, member: Member, run: str, move: Move) -> bool:
         further = decision.sign * (move.after - member.after)
@@ -90,16 +114,23 @@ class Ledger:
             return False
         if run == decision.run:
             return True
-        if abs(move.before - member.before) > abs(member.after - member.before) / 2:
-            return False
         course, now = self._course(decision, member), self._order[run]
-        if course.back is not None and course.back <= now:
+        if abs(_progress(member, move.before)) > 0.5 or (course.back is not None and course.back <= now):
             return False
-        if self._main[decision.run] or self._branch[run] == self._branch[decision.run]:
-            return True
-        # What a branch was expected to cost holds once it is merged. Its noise says nothing of any other run.
-        merged = self._main[run] or (course.shown is not None and course.shown < now)
-        return merged and decision.state != "noise"
+        # What a branch was expected to cost holds once it is merged, and for the branches that then inherit it.
+        return self._same_line(decision, run) or self._main[run] or (course.shown is not None and course.shown < now)
+
+    def _latest_showing(self, decision: Decision) -> Run | None:
+        """The history's latest run with its series, if most of them are at the new level there."""
+        if not self.history:
+            return None
+        columns, cleaned = self.history.columns, self.history.segments.cleaned
+        members = [member for member in decision.members.values() if member.flagged and member.series in columns]
+        for row in reversed(self._rows if members else []):
+            progress = np.array([_progress(member, cleaned[row, columns[member.series]]) for member in members])
+            if np.isfinite(progress).any():
+                return self.history.runs[row] if np.nanmedian(progress) > 0.5 else None
+        return None
 
     def _course(self, decision: Decision, member: Member) -> _Course:
         key = decision.finding, member.series
@@ -112,13 +143,21 @@ class Ledger:
             return _Course(None, None)
         column, history = self.history.columns[member.series], self.history.segments
         start = bisect.bisect_right(self._orders, self._order[decision.run]) - 1
+        later = [(row, _progress(member, history.cleaned[row, column])) for row in self._rows if row > start]
         if not self._main[decision.run]:
-            past_halfway = decision.sign * (history.cleaned[:, column] - (member.before + member.after) / 2) > 0
-            start = next((row for row in self._rows if row > start and past_halfway[row]), len(self._orders))
+            start = next((row for row, progress in later if progress > OTHER_LINE_PROGRESS), len(self._orders))
         if start == len(self._orders):
             return _Course(None, None)
-        back = steps.recovery(history, column, start, member.before, member.after)
+        if decision.state == "noise":  # it is over with the first clean run
+            back = next((row for row, progress in later if progress < 0.5), None)
+        else:
+            back = steps.recovery(history, column, start, member.before, member.after)
         return _Course(self._orders[max(start, 0)], None if back is None else self._orders[back])
+
+
+def _progress(member: Member, level: float) -> float:
+    """0 at the level that the series left, and 1 at the one that it reached."""
+    return (level - member.before) / (member.after - member.before)
 
 
 def first_run_of(moves: Sequence[Move], run: Run, history: History | None) -> str:

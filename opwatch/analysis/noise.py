@@ -50,7 +50,9 @@ class Noise:
     base: Floats  # each case's level
     new: Floats
     runs: Ints  # in each case's baseline
+    rise: Floats  # of the baseline itself, where it has stepped
     scale: Floats  # a standard deviation of new - base, in a calm run
+    core: Floats  # the same, were it not for the jumps that the case has made before
     margin: Floats  # how far noise can move each case in this run, drift aside
     up: Floats  # how much slower noise and drift together can make it look
     down: Floats
@@ -85,7 +87,9 @@ def estimate(levels: Levels, families: Sequence[str], tests: int = 0) -> Noise:
     usual_shift, usual_op_shift = _usual_drifts(past)
     # A drift is independent of the case's own noise, so the two add as squares.
     run_room = np.hypot(margin, usual_shift) - margin + disturbance
-    op_room = np.hypot(margin, usual_op_shift) - margin + min(disturbance, abs(shift))
+    op_room = (
+        np.hypot(margin, usual_op_shift) - margin + np.minimum(min(disturbance, abs(shift)), np.abs(centre - shift))
+    )
     shared = np.clip(shift, -run_room, run_room)
     drift = shared + np.clip(centre - shared, -op_room, op_room)
     really_moved = np.abs(centre - drift) > margin  # its op did, further than the machine goes
@@ -97,7 +101,9 @@ def estimate(levels: Levels, families: Sequence[str], tests: int = 0) -> Noise:
         base=past.level,
         new=table[-1],
         runs=past.runs,
+        rise=past.rise,
         scale=scale,
+        core=np.where(replicated, scale, np.minimum(scale, np.maximum(past.core, 2 * typical))),
         margin=np.maximum(margin, unseen) + busier,
         up=np.clip(margin + drift, least, most) + busier,
         down=np.clip(margin - drift, least, most) + calmer,
@@ -171,7 +177,7 @@ def _disturbance(levels: Levels, past: Baseline, suite: Suite, moves: Floats, si
 
 
 def _extra_load(levels: Levels) -> float:
-    """How much wider the new run's samples spread than its baseline's. Load can slow all of a case's processes alike."""
+    """How much wider the new run's samples spread than its baseline's. Load can slow all its processes alike."""
     spreads = median(levels.high - levels.low, axis=1)
     return float(spreads[-1] - median(spreads[:-1]))
 

@@ -32,13 +32,15 @@ class Policy:
         for name, size in (("floor", floor), ("threshold", threshold)):
             if size is not None and not (isinstance(size, int | float) and 0 <= size < math.inf):
                 raise OpwatchError(f"The {name} is {size!r}. Give a fraction, such as 0.1 for 10%.")
+        if floor is not None and threshold is not None:
+            raise OpwatchError("A threshold is its own floor. Give one of the two.")
         named = [main] if isinstance(main, str) else main or os.environ.get("OPWATCH_MAIN", "").split()
         return cls(floor, threshold, tuple(named) or MAIN_BRANCHES, dirty)
 
     def least(self, default: float = FLOOR) -> float:
         """The smallest change that may be flagged, as a natural log."""
         if self.threshold is not None:
-            return math.log1p(max(self.threshold, self.floor or 0))
+            return math.log1p(self.threshold)
         return math.log1p(default if self.floor is None else self.floor)
 
     def on_main_line(self, runs: pd.DataFrame) -> "pd.Series[bool]":

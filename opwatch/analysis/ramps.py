@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opwatch.analysis.arrays import Floats
+from opwatch.analysis.arrays import Floats, Ints
 from opwatch.analysis.stairs import OUTLIER, STEP_COST, error_of
 
-SHORTEST = 10  # runs
+SHORTEST = 8  # runs
 ENDS_TRIED = 24
 
 
@@ -49,18 +49,29 @@ def _within(values: Floats, noise: float, span: list[int], cost: float) -> Itera
 
 def _best(series: Floats, noise: float, span: list[int], cost: float) -> Ramp | None:
     values = series[span[0] : span[-1]]
+    if len(values) <= SHORTEST:
+        return None
     ends = np.unique(np.linspace(0, len(values) - 1, ENDS_TRIED).astype(int))
-    tried = ends[np.argwhere(ends - ends[:, None] >= SHORTEST)]
-    if not len(tried):
-        return None
+    rough, reach = _closest(values, noise, ends, ends)[0], int(np.diff(ends).max())
+    near = [np.unique(np.clip(np.linspace(end - reach, end + reach, 9).astype(int), 0, ends[-1])) for end in rough]
+    (first, last), fitted, shape = _closest(
+        values, noise, *(np.append(own, end) for own, end in zip(near, rough, strict=True))
+    )
     stairs = np.repeat(levels_of(series, span), np.diff(span))
-    tamed = np.where(np.abs(values - stairs) > OUTLIER * noise, stairs, values)
-    shapes = np.clip((np.arange(len(values)) - tried[:, :1]) / np.diff(tried), 0, 1)
-    centred = shapes - shapes.mean(axis=1, keepdims=True)
-    ramps = tamed.mean() + (centred @ tamed / (centred**2).sum(axis=1))[:, None] * centred
-    errors = error_of(values - ramps, noise).sum(axis=1)
-    best = int(errors.argmin())
-    if errors[best] + cost >= error_of(values - stairs, noise).sum() + STEP_COST * (len(span) - 2):
+    saved = error_of(values - stairs, noise).sum() - error_of(values - fitted, noise).sum()
+    if saved + STEP_COST * (len(span) - 2) <= cost:
         return None
-    first, last = (span[0] + tried[best]).tolist()
-    return Ramp(span, ramps[best], first, last, noise / math.sqrt((centred[best] ** 2).sum()))
+    return Ramp(span, fitted, span[0] + first, span[0] + last, noise / math.sqrt(shape @ shape))
+
+
+def _closest(values: Floats, noise: float, firsts: Ints, lasts: Ints) -> tuple[list[int], Floats, Floats]:
+    """The ends of the ramp that fits best, its values, and its shape less its mean."""
+    pairs = np.argwhere(lasts - firsts[:, None] >= SHORTEST)
+    tried = np.column_stack([firsts[pairs[:, 0]], lasts[pairs[:, 1]]])
+    smooth = np.median(np.lib.stride_tricks.sliding_window_view(np.pad(values, 2, mode="edge"), 5), axis=1)
+    tamed = np.where(np.abs(values - smooth) > OUTLIER * noise, smooth, values)
+    shapes = np.clip((np.arange(len(values)) - tried[:, :1]) / np.diff(tried), 0, 1)
+    shapes -= shapes.mean(axis=1, keepdims=True)
+    ramps = tamed.mean() + (shapes @ tamed / (shapes**2).sum(axis=1))[:, None] * shapes
+    best = int(((ramps - tamed) ** 2).sum(axis=1).argmin())
+    return tried[best].tolist(), ramps[best], shapes[best]

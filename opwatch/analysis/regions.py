@@ -26,7 +26,7 @@ class Region:
     scope: str
     rule: str
     moves: list[Move]  # flagged or not
-    overlap: frozenset[Move] = frozenset()  # these fit its rule too, but another region has them
+    overlap: frozenset[Move] = frozenset()  # these fit its words too, but are not its own
 
 
 def find(moves: Sequence[Move], usual_shift: float, taken: Iterable[Move] = ()) -> list[Region]:
@@ -61,7 +61,7 @@ def worst_part(region: Region) -> tuple[str, list[Move]] | None:
     sizes = np.array([region.sign * move.change for move in flagged])
     beyond = sizes - np.median(sizes)
     wanted = beyond > np.array([move.margin for move in flagged])
-    found = _search(flagged).cover(wanted, _evidence(flagged, wanted, beyond))[0] if wanted.sum() >= 2 else []
+    found = _cover(flagged, wanted, _evidence(flagged, wanted, beyond))[0] if wanted.sum() >= 2 else []
     if not found or not found[0].conditions:
         return None
     return " and ".join(map(str, found[0].conditions)), _picked(flagged, found[0].holds)
@@ -84,7 +84,8 @@ def _whole_run(moves: list[Move], usual_shift: float) -> tuple[float, Region | N
     sign = 1 if shift > 0 else -1
     flagged = sum(move.sign == sign for move in moves)
     together = np.mean([np.mean([sign * move.change > abs(shift) / 3 for move in op]) for op in _ops(moves)])
-    if together < TOGETHER or (flagged and len({move.timing.family for move in moves}) == 1):
+    moving = {move.timing.family for move in moves if sign * move.change > abs(shift) / 3}
+    if together < TOGETHER or (flagged and len(moving) == 1):
         return 0, None
 
     def stands_out(move: Move) -> bool:
@@ -111,25 +112,28 @@ def _within_op(family: list[Move], sign: int, wanted: Flags, beyond: Floats, set
     evidence = _evidence(family, wanted, beyond)
     elsewhere = np.array([move in settled for move in family])
     evidence[elsewhere] = np.minimum(evidence[elsewhere], 0)
-    found, left = _search(family).cover(wanted, evidence) if wanted.sum() >= 2 else ([], wanted)
+    found, left = _cover(family, wanted, evidence)
     if (len(found) > 1 or left.any()) and wanted.sum() >= 2 and effects.is_fixed_throughout(family, sign):
         found, left = [_small_cases(family, wanted)], np.zeros_like(left)
     owned = np.array([bool(move.sign) and not own for move, own in zip(family, wanted, strict=True)])
-    timings = [move.timing for move in family]
+    timings = list({move.timing.impl: move.timing for move in family}.values())
 
     def scope(moves: list[Move]) -> str:
         return rules.scope([move.timing for move in moves], timings)
 
+    def alike(moves: list[Move], among: Flags) -> frozenset[Move]:
+        """Those that the scope of `moves` names too."""
+        kinds = list({tuple(map(move.timing.at, rules.SCOPE)): move for move in moves}.values())
+        name = scope(kinds)
+        return frozenset(move for move in _picked(family, among) if scope([*kinds, move]) == name)
+
     for rule in found:
         inside = _picked(family, rule.holds & ~owned)
-        name = scope(inside)
-        kinds = list({tuple(map(move.timing.at, rules.SCOPE)): move for move in inside}.values())
-        overlap = frozenset(move for move in _picked(family, rule.holds & owned) if scope([*kinds, move]) == name)
-        yield Region("rule", sign, name, str(rule), inside, overlap)
+        yield Region("rule", sign, scope(inside), str(rule), inside, alike(inside, rule.holds & owned))
         owned |= rule.holds & wanted
     lone = _picked(family, left)
     if len(lone) > MOST_SINGLES:
-        yield Region("scattered", sign, scope(lone), "", lone)
+        yield Region("scattered", sign, scope(lone), "", lone, alike(lone, ~left))
     else:
         yield from (Region("case", sign, scope([move]), _params(move, family), [move]) for move in lone)
 
@@ -153,8 +157,8 @@ def _evidence(moves: list[Move], wanted: Flags, sizes: Floats) -> Floats:
     return np.asarray(np.where(wanted, np.maximum(odds, FLAGGED_GAIN), odds))
 
 
-def _search(moves: list[Move]) -> rules.Search:
-    return rules.Search([move.timing for move in moves], [math.exp(move.before) for move in moves])
+def _cover(moves: list[Move], wanted: Flags, evidence: Floats) -> tuple[list[rules.Rule], Flags]:
+    return rules.cover([move.timing for move in moves], wanted, evidence, [math.exp(move.before) for move in moves])
 
 
 def _picked(moves: list[Move], which: Flags) -> list[Move]:

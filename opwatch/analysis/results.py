@@ -20,7 +20,17 @@ from opwatch.store import Store, queries
 
 VERDICTS = ("slower", "unsure", "faster", "gone", "new", "same")  # as listed, worst first
 NUMBERS = ("base_seconds", "new_seconds", "ratio", "low", "high", "detectable")
-COLUMNS = (*CASE_COLUMNS, *NUMBERS[:2], "verdict", *NUMBERS[2:], "reason", "baseline_runs", "finding", "state")
+COLUMNS = (
+    *CASE_COLUMNS,
+    *NUMBERS[:2],
+    "verdict",
+    *NUMBERS[2:],
+    "reason",
+    "baseline_runs",
+    "finding",
+    "statement",
+    "state",
+)
 SLIGHT_SHIFT, NOTABLE_SHIFT = math.log(1.03), math.log(1.1)
 CASES_LISTED = 3
 
@@ -90,16 +100,17 @@ def headline(cases: pd.DataFrame) -> str:
     return f"{slower} ({others})" if others else slower
 
 
-def summary(cases: pd.DataFrame) -> list[str]:
-    """Which cases vanished, and how small a slowdown the rest could have shown."""
-    lines = []
+def vanished(cases: pd.DataFrame) -> list[str]:
     gone = cases[cases["verdict"] == "gone"]
-    if len(gone):
-        listed = wording.some(wording.distinct_titles(gone.to_dict("records")), CASES_LISTED, "; ")
-        lines.append(f"{wording.count(len(gone), 'case')} vanished: {listed}")
-    if cases["ratio"].notna().any():
-        lines.append(f"The typical case is flagged from {wording.times(cases['detectable'].median())} the time")
-    return lines
+    listed = wording.some(wording.distinct_titles(gone.to_dict("records")), CASES_LISTED, "; ")
+    return [f"{wording.count(len(gone), 'case')} vanished: {listed}"] * (len(gone) > 0)
+
+
+def sharpness(cases: pd.DataFrame) -> list[str]:
+    least = cases["detectable"].dropna()
+    return (
+        [f"A slowdown under {wording.times(least.median())} would not show in the typical case"] if len(least) else []
+    )
 
 
 def _judged_row(case: Judgement, finding: Finding | None) -> dict[str, Any]:
@@ -112,6 +123,7 @@ def _judged_row(case: Judgement, finding: Finding | None) -> dict[str, Any]:
         "reason": case.reason,
         "baseline_runs": case.runs,
         "finding": finding and finding.id,
+        "statement": finding and finding.statement,
         "state": finding and finding.state,
     }
 
@@ -125,6 +137,7 @@ def _lone_row(timing: Timing, verdict: str, reason: str) -> dict[str, Any]:
         "reason": reason,
         "baseline_runs": 0,
         "finding": None,
+        "statement": None,
         "state": None,
     }
 

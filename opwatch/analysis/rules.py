@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from opwatch import wording
-from opwatch.analysis.arrays import Flags, Floats
+from opwatch.analysis.arrays import Flags, Floats, Ints
 from opwatch.analysis.timings import Timing
 from opwatch.analysis.work import elements, work
 from parsers.values import rank
 
 MOST_GAIN, MOST_LOSS = 5.0, 10.0  # the evidence of one case for a rule that takes it in, and against
 MOST_VALUES = 64  # tried for a field
-PAIRS_EXTENDED = 8
+PAIRS_EXTENDED, LENIENCE = 12, 20
 MULTIPLES = (4, 8, 16, 32)
 FEWEST_FOR_MULTIPLES = 8
 # A condition costs the log of how many like it were tried, so that chance fits do not pay. Besides:
@@ -54,53 +54,61 @@ class Rule:
         return " and ".join(parts)
 
 
-class Search:
-    """The rules of up to three conditions on the cases of one op."""
+def cover(
+    timings: Sequence[Timing], wanted: Flags, evidence: Floats, seconds: Sequence[float] = ()
+) -> tuple[list[Rule], Flags]:
+    """Rules that each take in two or more of the `wanted` cases of one op, best first, and the wanted cases left over.
 
-    def __init__(self, timings: Sequence[Timing], seconds: Sequence[float] = ()) -> None:
-        """`seconds` stands in for the size of cases whose work is unknown."""
-        distinct: dict[bytes, Condition] = {}
-        offered = list(_conditions(timings, seconds))
-        for condition in sorted(offered, key=lambda condition: condition.cost):
-            if condition.holds.any() and not condition.holds.all():
-                distinct.setdefault(condition.holds.tobytes(), condition)
-        self._conditions = [c for c in offered if distinct.get(c.holds.tobytes()) is c]
-        self._holds = np.array([c.holds for c in self._conditions], dtype=float).reshape(-1, len(timings))
-        self._costs = np.array([c.cost for c in self._conditions])
+    `evidence` is each case's log odds of belonging with them. `seconds` stands in for work that is unknown.
+    """
+    rules, left = [], wanted.copy()
+    gains = np.clip(evidence, -MOST_LOSS, MOST_GAIN)
+    while left.sum() >= 2 and (rule := _best(_distinct(list(_conditions(timings, seconds, gains > 0))), gains)):
+        if (rule.holds & left).sum() >= 2:
+            rules.append(rule)
+            left &= ~rule.holds
+        gains = np.where(rule.holds, np.minimum(gains, 0), gains)
+    return rules, left
 
-    def cover(self, wanted: Flags, evidence: Floats) -> tuple[list[Rule], Flags]:
-        """Rules that each take in two or more of the `wanted` cases, best first, and the wanted cases left over.
 
-        `evidence` is each case's log odds of belonging with them.
-        """
-        rules, left = [], wanted.copy()
-        gains = np.clip(evidence, -MOST_LOSS, MOST_GAIN)
-        while left.sum() >= 2 and (rule := self._best(gains)):
-            if (rule.holds & left).sum() >= 2:
-                rules.append(rule)
-                left &= ~rule.holds
-            gains = np.where(rule.holds, np.minimum(gains, 0), gains)
-        return rules, left
+def _distinct(offered: list[Condition]) -> list[Condition]:
+    """The cheapest of those that pick out the same cases."""
+    cheapest: dict[bytes, Condition] = {}
+    for condition in sorted(offered, key=lambda condition: condition.cost):
+        if condition.holds.any() and not condition.holds.all():
+            cheapest.setdefault(condition.holds.tobytes(), condition)
+    return [condition for condition in offered if cheapest.get(condition.holds.tobytes()) is condition]
 
-    def _best(self, gains: Floats) -> Rule | None:
-        holds, costs = self._holds, self._costs
-        tried: list[tuple[float, tuple[int, ...]]] = [(gains.sum(), ())]
-        if len(costs):
-            singles = holds @ gains - costs
-            tried.append((singles.max(), (int(singles.argmax()),)))
-            pairs = (holds * gains) @ holds.T - costs - costs[:, None]
-            pairs[np.tril_indices(len(costs))] = -np.inf
-            for place in np.argsort(-pairs, axis=None, kind="stable")[:PAIRS_EXTENDED].tolist():
-                first, second = divmod(place, len(costs))
-                thirds = holds @ (holds[first] * holds[second] * gains) - costs - costs[first] - costs[second]
-                tried += [
-                    (pairs[first, second], (first, second)),
-                    (thirds.max(), (first, second, int(thirds.argmax()))),
-                ]
-        score, chosen = max(tried, key=lambda attempt: attempt[0])
-        if score <= 0:
-            return None
-        return Rule(tuple(self._conditions[i] for i in sorted(chosen)), holds[list(chosen)].prod(axis=0) > 0)
+
+def _best(conditions: list[Condition], gains: Floats) -> Rule | None:
+    """Every rule of up to two conditions is tried, and a third on the best pairs."""
+    holds = np.array([condition.holds for condition in conditions], dtype=float).reshape(-1, len(gains))
+    costs = np.array([condition.cost for condition in conditions])
+    tried: list[tuple[float, tuple[int, ...]]] = [(gains.sum(), ())]
+    if len(costs):
+        singles = holds @ gains - costs
+        tried.append((singles.max(), (int(singles.argmax()),)))
+        kept, taken_in = ((holds * part) @ holds.T for part in (np.maximum(gains, 0), np.minimum(gains, 0)))
+        kept[np.tril_indices(len(costs))] = -np.inf
+        kept -= costs + costs[:, None]
+        pairs = kept + taken_in
+        # A pair that needs a third condition may score badly without it, but keeps the right cases.
+        promising = [_highest(ranking) for ranking in (pairs, kept + taken_in / LENIENCE)]
+        for place in np.union1d(*promising).tolist():
+            first, second = divmod(place, len(costs))
+            thirds = holds @ (holds[first] * holds[second] * gains) - costs - costs[first] - costs[second]
+            tried += [
+                (pairs[first, second], (first, second)),
+                (thirds.max(), (first, second, int(thirds.argmax()))),
+            ]
+    score, chosen = max(tried, key=lambda attempt: attempt[0])
+    if score <= 0:
+        return None
+    return Rule(tuple(conditions[i] for i in sorted(chosen)), holds[list(chosen)].prod(axis=0) > 0)
+
+
+def _highest(scores: Floats) -> Ints:
+    return np.argpartition(-scores, min(PAIRS_EXTENDED, scores.size - 1), axis=None)[:PAIRS_EXTENDED]
 
 
 def scope(timings: Sequence[Timing], among: Sequence[Timing] = (), besides: str | None = None) -> str:
@@ -114,7 +122,7 @@ def scope(timings: Sequence[Timing], among: Sequence[Timing] = (), besides: str 
     return " ".join(filter(None, [shared("op"), shared("dtype"), impl and f"({impl})", device and f"on {device}"]))
 
 
-def _conditions(timings: Sequence[Timing], seconds: Sequence[float]) -> Iterator[Condition]:
+def _conditions(timings: Sequence[Timing], seconds: Sequence[float], likely: Flags) -> Iterator[Condition]:
     rows = [{**{axis: getattr(t, axis) for axis in SCOPE}, **t.params, **t.settings} for t in timings]
     absent = object()
     fields = {name: [row.get(name, absent) for row in rows] for name in dict.fromkeys(k for row in rows for k in row)}
@@ -124,16 +132,16 @@ def _conditions(timings: Sequence[Timing], seconds: Sequence[float]) -> Iterator
         shapes = any(isinstance(value, tuple) for value in values)
         sizes = [elements(value) for value in values]
         if shapes:
-            found += _dearer(_bounds(f"elements({name})", sizes))
+            found += _dearer(_bounds(f"elements({name})", sizes, likely))
             found += _dearer(_equalities(f"rank({name})", [str(rank(v)) if rank(v) else None for v in values]))
         else:
-            found += [*_bounds(name, sizes), *_multiples(name, values)]
+            found += [*_bounds(name, sizes, likely), *_multiples(name, values)]
     works = [work(timing) for timing in timings]
     if units := {amount[1] for amount in works if amount}:
         unit = units.pop()
-        found += _dearer(_bounds("work", [amount and amount[0] for amount in works], unit))
+        found += _dearer(_bounds("work", [amount and amount[0] for amount in works], likely, unit))
     elif len(seconds):
-        found += _dearer(_dearer(_bounds("time before", seconds, "seconds")))
+        found += _dearer(_dearer(_bounds("time before", seconds, likely, "seconds")))
     choice = math.log(max(1, len({c.field for c in found if not c.holds.all()})))
     return (replace(condition, cost=condition.cost + choice + 1) for condition in found)
 
@@ -147,15 +155,17 @@ def _equalities(field: str, texts: list[str | None]) -> Iterator[Condition]:
         yield Condition(field, "!=", shown, ~equal, cost + UNUSUAL_COST)
 
 
-def _bounds(field: str, sizes: Sequence[float | None], unit: str = "") -> Iterator[Condition]:
+def _bounds(field: str, sizes: Sequence[float | None], likely: Flags, unit: str = "") -> Iterator[Condition]:
     numbers = np.array(sizes, dtype=float)
     values = np.unique(numbers[np.isfinite(numbers)])
     if len(values) < 3:
         return
-    tried = np.unique(np.quantile(values, np.linspace(0, 1, 2 * MOST_VALUES), method="nearest"))
-    for value in tried.tolist():
-        is_round = not unit and value >= 1 and math.log2(value).is_integer()
-        cost = math.log(len(tried)) - ROUND_DISCOUNT * is_round
+    # The best bound lies on a case that belongs inside, or on a round size near one.
+    inside = np.unique(numbers[likely & np.isfinite(numbers)])
+    inside = inside[np.linspace(0, len(inside) - 1, min(len(inside), MOST_VALUES)).round().astype(int)]
+    round_sizes = [] if unit else [value for value in values.tolist() if value >= 1 and math.log2(value).is_integer()]
+    for value in sorted({*inside.tolist(), *round_sizes}):
+        cost = math.log(len(values)) - ROUND_DISCOUNT * (value in round_sizes)
         shown = wording.amount(value, unit) if unit else f"{value:.15g}"
         yield Condition(field, "<=", shown, numbers <= value, cost)
         yield Condition(field, ">=", shown, numbers >= value, cost)

@@ -6,14 +6,26 @@ from typing import Any
 import pandas as pd
 
 from opwatch import wording
+from opwatch.store import Store
 from parsers.errors import OpwatchError
 
 Run = dict[Any, Any]
 
-NO_RUNS = "The store has no runs. Add one with `opwatch collect` or `opwatch import`, or name another with --db."
 # These say where torch lives or repeat what other keys say, at length.
 UNLISTED = ("torch_file", "torch_build", "threads")
 HARDWARE = ("cpu", "cores", "gpu")
+
+
+def stored(store: Store) -> pd.DataFrame:
+    """The runs, for a command that needs at least one."""
+    runs = store.runs()
+    if runs.empty:
+        what = "has no runs" if store.path.exists() else "does not exist, so it has no runs"
+        raise OpwatchError(
+            f"The store {store.path} {what}. "
+            "Add one with `opwatch collect` or `opwatch import`, or name another with --db."
+        )
+    return runs
 
 
 def find(runs: pd.DataFrame, reference: str) -> tuple[Run, list[str]]:
@@ -31,8 +43,6 @@ def find(runs: pd.DataFrame, reference: str) -> tuple[Run, list[str]]:
 
 def stored_last(runs: pd.DataFrame) -> str:
     """Of a file with several runs, its newest."""
-    if runs.empty:
-        raise OpwatchError(NO_RUNS)
     return str(runs.sort_values("imported", kind="stable")["run"].iloc[-1])
 
 
@@ -56,8 +66,6 @@ def environment_changes(base: Run, new: Run) -> dict[str, tuple[str, str]]:
 
 
 def _no_such_run(runs: pd.DataFrame, reference: str) -> str:
-    if runs.empty:
-        return NO_RUNS
     close = difflib.get_close_matches(reference, list(runs["label"]), n=1)
     hint = f"Did you mean {close[0]!r}? " if close else ""
     total = wording.count(len(runs), "run")

@@ -46,9 +46,7 @@ def speedup(
 
     `axis` is device, impl, dtype, run, machine, or the name of a setting or a parameter.
     """
-    known = store.runs()
-    if known.empty:
-        raise OpwatchError(runs.NO_RUNS)
+    known = runs.stored(store)
     found = [runs.find(known, reference) for reference in _listed(run)]
     wanted = [record["run"] for record, _ in found]
     if axis == "run" and baseline:

@@ -26,8 +26,11 @@ def fit(table: Floats, noise: Floats) -> Floats:
     starts = np.hstack([_starts(table[:, part], noise[part]) for part in parts])
     fitted = np.tile(median(table), (len(table), 1))
     for column in np.flatnonzero(starts.any(axis=0)):
-        for first, end in itertools.pairwise([0, *np.flatnonzero(starts[:, column]), len(table)]):
-            fitted[first:end, column] = median(table[first:end, column])
+        bounds = [0, *np.flatnonzero(starts[:, column]).tolist(), len(table)]
+        levels = [float(median(table[first:end, column])) for first, end in itertools.pairwise(bounds)]
+        for index in range(1, len(bounds) - 1):
+            bounds[index] = _sharpened(table[:, column], bounds[index - 1 : index + 2], *levels[index - 1 : index + 1])
+        fitted[:, column] = np.repeat(levels, np.diff(bounds))
     return fitted
 
 
@@ -52,6 +55,17 @@ def noise_of(table: Floats) -> Floats:
 def error_of(misses: Floats, noise: Floats | float) -> Floats:
     """What each run's distance from its level costs a fit."""
     return np.asarray(np.fmin((misses / noise) ** 2, OUTLIER**2))
+
+
+def _sharpened(values: Floats, bounds: list[int], before: float, after: float) -> int:
+    """A run far from both levels costs the same on either side. It belongs to the new level if it is near it."""
+    start = bounds[1]
+    for row in range(start - 1, bounds[0], -1):
+        if np.isfinite(values[row]):
+            if abs(values[row] - after) > abs(after - before) / 4:
+                break
+            start = row
+    return start
 
 
 def _starts(table: Floats, noise: Floats) -> Flags:

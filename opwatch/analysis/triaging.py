@@ -53,7 +53,7 @@ def by_id(store: Store, name: str, state: str, note: str | None, link: str | Non
 
 def decide(store: Store, finding: Finding, state: str, note: str | None, link: str | None, policy: Policy) -> Decision:
     _validate(state, link)
-    if finding.decision and state != "fixed":
+    if finding.decision:
         return _save(store, finding.decision, state, note, link)
     region, run = finding.region, finding.run
     timings = [move.timing for move in finding.flagged]
@@ -72,8 +72,8 @@ def decide(store: Store, finding: Finding, state: str, note: str | None, link: s
     decision = Decision(
         finding=finding.id,
         state=state,
-        note=finding.decision.note if finding.decision else "",
-        link=finding.decision.link if finding.decision else "",
+        note="",
+        link="",
         decided=datetime.now(UTC),
         run=run["run"],
         since=first_run_of(finding.flagged, run, past),
@@ -100,15 +100,16 @@ def listing(store: Store, policy: Policy) -> pd.DataFrame:
         decided = decisions.read(store.path, machine)
         ledger = Ledger(decided, known, history.whole(store, known, machine, policy), policy)
         for decision in decided:
-            fixed = ledger.fixed_in(decision) if decision.state in ("open", "expected") else None
-            now = {"state": "fixed", "fixed_in": labels[fixed]} if fixed else {}
-            rows.append(vars(decision) | {"label": labels[decision.run], "machine": machine, "fixed_in": None} | now)
+            fixed = None if decision.state == "noise" else ledger.fixed_in(decision)
+            now = {"state": "fixed" if fixed else ledger.state(decision, None), "fixed_in": labels.get(fixed)}
+            rows.append(vars(decision) | now | {"label": labels[decision.run], "machine": machine})
     return pd.DataFrame(rows, columns=COLUMNS).sort_values("decided", ascending=False, ignore_index=True)
 
 
 def _validate(state: str, link: str | None) -> None:
     if state not in STATES:
-        raise OpwatchError(f"There is no state {state!r}. Choose from: {', '.join(STATES)}.")
+        order = "Put the finding first. " * bool(FINDING_ID.fullmatch(state))
+        raise OpwatchError(f"There is no state {state!r}. {order}Choose from: {', '.join(STATES)}.")
     if link and not LINK.fullmatch(link):
         raise OpwatchError(f"The link {link!r} is not a web address. Begin it with https://, or put it in the note.")
 
@@ -136,7 +137,8 @@ def _find(store: Store, name: str, policy: Policy) -> Finding:
     ]
     if not holding:
         raise OpwatchError(
-            f"This store has no finding {name}. Give the same --db, --floor, --threshold, --main and --dirty as the "
+            f"This store has no finding {name}. Copy the whole id, with any -step at its end. "
+            "Give the same --db, --floor, --threshold, --main and --dirty as the "
             "command that printed it, or run that command again."
         )
     finding = next((finding for finding in holding if finding.id == name), holding[0])

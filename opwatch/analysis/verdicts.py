@@ -67,13 +67,15 @@ def judge(timings: Sequence[Timing], levels: Levels, policy: Policy) -> Verdicts
     for column, timing in enumerate(timings):
         by_device[timing.device].append(column)
     cases: list[Judgement] = []
-    usual_shift, disturbed, unconfirmed = 0.0, 0, False
+    usual_shift, disturbed, risen, unconfirmed = 0.0, 0, 0, False
     for columns in by_device.values():
         own, part = [timings[column] for column in columns], levels[:, columns]
+        part = part[np.isfinite(part.median).any(axis=1)]
         found = noise.estimate(part, [timing.family for timing in own], len(timings))
         judged = _judgements(own, part, found, policy)
         cases += judged
         usual_shift, disturbed = max(usual_shift, found.usual_shift), disturbed + int(found.disturbed.sum())
+        risen += int((found.rise > np.maximum(found.margin, policy.least())).sum())
         lone = ~found.replicated & (found.runs < SHORT_BASELINE)
         unconfirmed |= any(case.move.verdict == "slower" for case, weak in zip(judged, lone, strict=True) if weak)
     warnings = []
@@ -84,8 +86,12 @@ def judge(timings: Sequence[Timing], levels: Levels, policy: Policy) -> Verdicts
         )
     if within := sum(bool(case.move.sign) and case.low <= 1 <= case.high for case in cases):
         warnings.append(f"The threshold flags {wording.count(within, 'case')} that noise alone could have moved.")
-    note = "With one process a run and few runs, a lone case can jump by chance. Repeat the run before you act on one."
-    return Verdicts(cases, usual_shift, warnings, [note] * unconfirmed)
+    notes = []
+    if risen:
+        notes.append(f"The baseline of {wording.count(risen, 'case')} restarted at a slower level: see opwatch changes")
+    if unconfirmed:
+        notes.append("With one process a run and few runs, a lone case can jump by chance. Repeat the run to be sure")
+    return Verdicts(cases, usual_shift, warnings, notes)
 
 
 def _judgements(timings: list[Timing], levels: Levels, found: noise.Noise, policy: Policy) -> list[Judgement]:
@@ -95,7 +101,7 @@ def _judgements(timings: list[Timing], levels: Levels, found: noise.Noise, polic
     up, down = (np.maximum(side + rounding, digit) for side in (found.up, found.down))
     coarse = np.maximum(rounding, digit) > found.scale * ORDINARY_SCALES
     drift = np.clip(found.shift, -found.usual_shift, found.usual_shift)
-    moved = np.minimum(np.abs(change), np.abs(change - drift)) > ORDINARY_SCALES * found.scale
+    moved = np.minimum(np.abs(change), np.abs(change - drift)) > ORDINARY_SCALES * found.core
     moved |= ~found.replicated & (found.runs < SHORT_BASELINE) & (np.abs(change) > SAME_WITHIN)
     scale = np.maximum(found.scale, np.where(found.disturbed, found.margin / (2 * ORDINARY_SCALES), 0))
     judgements = []

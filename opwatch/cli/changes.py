@@ -24,16 +24,17 @@ def changes(
 ) -> None:
     """Say where each history stepped or crept, oldest first, and what changed in the environment."""
     from opwatch import Store
-    from opwatch.analysis import changing
+    from opwatch.analysis import changing, runs
     from opwatch.analysis.policy import Policy
 
     store, policy = Store(db), Policy.of(floor, None, main, dirty)
-    events = changing.events(store, policy, excursions)
     if as_json:
-        output.rows_as_json(changing.table(events).to_dict("records"))
+        rows = changing.changes(store, floor=floor, main=main, dirty=dirty, excursions=excursions)
+        output.rows_as_json(rows.to_dict("records"))
         return
+    known, events = runs.stored(store), changing.events(store, policy, excursions)
     if not events:
-        output.say(changing.nothing_found(store.runs(), policy))
+        output.say(changing.nothing_found(known, policy))
     shown = events if everything else events[-EVENTS_SHOWN:]
     for event in shown:
         output.say(event.title, "bold")
@@ -43,9 +44,11 @@ def changes(
             titles = wording.distinct_titles(event.rows)
             output.table([_row(row, title) for row, title in zip(event.rows, titles, strict=True)], wrapped=["case"])
         output.say()
+    if events:
+        output.say(changing.headline([finding for event in events for finding in event.found], len(events)), "bold")
     if len(shown) < len(events):
         output.say(f"The latest {len(shown)} of {len(events):,} changes; --all lists every one.", "dim")
-    for warning in changing.warnings(events):
+    for warning in changing.warnings(events, known, policy):
         output.warn(warning)
 
 

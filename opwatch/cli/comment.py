@@ -15,9 +15,11 @@ MARKUP = re.compile(r"[\\`*\[\]|~$]|<(?![= ])|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_
 LINKED = re.compile(r"(@|#(?=\d)|GH-(?=\d)|:(?=//|[\w+-]+:)|www(?=\.))")
 
 
-def write(headline: str, result: "Result", notes: Sequence[str], rows: Sequence[Mapping[str, str]]) -> str:
+def write(
+    headline: str, result: "Result", warnings: Sequence[str], notes: Sequence[str], rows: Sequence[Mapping[str, str]]
+) -> str:
     lines = [f"### {_plain(headline)}", ""]
-    for warning in result.warnings:
+    for warning in warnings:
         lines += ["> [!WARNING]", f"> {_plain(warning)}", ""]
     for finding in result.found[:FINDINGS_SHOWN]:
         lines += _finding(finding)

@@ -8,7 +8,7 @@ from opwatch import wording
 from opwatch.cli import output
 from opwatch.cli.options import All, Db, Json
 
-ROWS_SHOWN = 24
+ROWS_SHOWN, RUNS_NAMED = 24, 8
 
 Filter = Annotated[list[str] | None, typer.Option(help="Keep only this. May repeat.")]
 
@@ -43,6 +43,8 @@ def speedup(
         output.cases(rows if everything or len(rows) <= ROWS_SHOWN else extremes, len(rows))
         output.say(f"Speedup over {result.baseline}. Above 1 is faster; total is the ratio of summed times.", "bold")
         output.table(_summary_rows(result.summary.to_dict("records"), result.axis), wrapped=[result.axis, "cases"])
+        used = Store(db).runs().set_index("run")["label"][list({*result.cases["base_run"], *result.cases["new_run"]})]
+        output.say(f"From: {wording.some(sorted(used), RUNS_NAMED)}", "dim")
         for rule in result.rules:
             output.say(f"\n{rule}")
     for warning in result.warnings:

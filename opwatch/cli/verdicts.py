@@ -32,6 +32,8 @@ def compare(
     _one_form(markdown, as_json)
     result = opwatch.compare(opwatch.Store(db), base, new, floor=floor, threshold=threshold)
     _show(result, f"{base} → {new}", everything, markdown, as_json)
+    if any(f.verdict == "slower" and not f.fails for f in result.found) and not (markdown or as_json):
+        output.say("\ncompare exits 1 for a triaged regression too. opwatch check does not.", "dim")
     raise typer.Exit(int((result.cases["verdict"] == "slower").any()))
 
 
@@ -78,15 +80,17 @@ def _show(result: "Result", subject: str, everything: bool, markdown: bool, as_j
     if not everything:
         listed = listed[listed.groupby("verdict").cumcount() < listed["verdict"].map(ROWS_SHOWN)]
     rows = list(map(_row, listed.to_dict("records")))
-    headline, notes = f"{subject}: {results.headline(cases)}", [*results.summary(cases), *result.notes]
+    headline, notes = f"{subject}: {results.headline(cases)}", [*results.sharpness(cases), *result.notes]
     if as_json:
         output.rows_as_json(cases.to_dict("records"))
     elif markdown:
-        output.as_utf8(comment.write(headline, result, notes, rows))
+        output.as_utf8(comment.write(headline, result, [*result.warnings, *results.vanished(cases)], notes, rows))
     else:
         output.cases(rows, len(cases))
         output.say(headline, "bold")
         output.findings(result.found, everything)
+        for line in results.vanished(cases):
+            output.say(f"  {line}", "yellow")
         for note in notes:
             output.say(f"  {note}")
     for warning in result.warnings:

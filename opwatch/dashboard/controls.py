@@ -81,7 +81,7 @@ def filters(catalog: pd.DataFrame, axes: Iterable[str] = ("device", "dtype", "im
 
 
 def runs(view: View, catalog: pd.DataFrame, nothing: str, key: str = "run") -> list[str]:
-    report_missing_runs(view, key)
+    resolve_runs(view, key)
     return any_of("Run", key, list(catalog["run"].unique())[::-1], nothing, view.run_names.__getitem__)
 
 
@@ -102,10 +102,17 @@ def main_op(view: View, catalog: pd.DataFrame) -> str:
     return str(sizes.idxmax()) if sizes.max() > 2 or len(sizes) == 1 else ALL_OPS
 
 
-def report_missing_runs(view: View, *keys: str, besides: str = "") -> None:
-    for run in (run for key in keys for run in st.query_params.get_all(key)):
-        if run not in view.run_names and run != besides:
+def resolve_runs(view: View, *keys: str, besides: str = "") -> None:
+    """A label in the URL becomes the id of its newest run, as it does for the commands."""
+    ids = dict(zip(view.runs["label"], view.runs["run"], strict=True)) | {
+        run: run for run in (*view.run_names, besides)
+    }
+    for key in keys:
+        named = st.query_params.get_all(key)
+        for run in (run for run in named if run not in ids):
             st.warning(markup.for_markdown(f"The link names the run {run}, which is not in this store."))
+        if (resolved := [ids.get(run, run) for run in named]) != named:
+            st.query_params[key] = resolved
 
 
 def _remember(key: str) -> None:

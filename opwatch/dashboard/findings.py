@@ -1,13 +1,15 @@
 """Findings as cards, each with its triage form."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import streamlit as st
 
 from opwatch.analysis import triaging
 from opwatch.analysis.findings import Finding
 from opwatch.analysis.policy import Policy
-from opwatch.dashboard import markup
+from opwatch.dashboard import markup, parts
 from opwatch.dashboard.view import View
 from parsers.errors import OpwatchError
 
@@ -16,60 +18,85 @@ BADGES = {
     "slower": ("orange", "trending_up"),
     "faster": ("blue", "trending_down"),
     "unsure": ("yellow", "help"),
+    "open": ("orange", "flag"),
     "expected": ("gray", "check"),
     "noise": ("gray", "blur_on"),
     "fixed": ("green", "build"),
 }
 STATE_HELP = (
-    "Only an open regression fails `opwatch check`. Expected and noise hold until the cases get worse again or go "
-    "back. Fixed holds until a later run is still slow."
+    "Only an open regression fails `opwatch check`. Expected and noise hold until the cases get worse or go back. "
+    "Fixed holds until a run stored later is still slow."
 )
+
+
+@dataclass(frozen=True)
+class Card:
+    id: str
+    tag: str
+    statement: str
+    lines: list[str]
+    state: str
+    note: str
+    link: str
+    finding: Finding | None = None  # the list of what is triaged has only the decision
 
 
 def show(view: View, found: Sequence[Finding], policy: Policy, key: str = "") -> None:
     for finding in found[:CARDS_OPEN]:
-        _card(view, finding, policy, key)
+        draw(view, _card_of(finding), policy, key)
     if len(found) > CARDS_OPEN:
         with st.expander(f"{len(found) - CARDS_OPEN:,} more findings"):
             for finding in found[CARDS_OPEN:CARDS_DRAWN]:
-                _card(view, finding, policy, key)
+                draw(view, _card_of(finding), policy, key)
             if len(found) > CARDS_DRAWN:
                 st.caption(f"The first {CARDS_DRAWN} are shown. Filter in the sidebar for the others.")
 
 
-def form(view: View, subject: Finding | str, now: tuple[str, str, str], policy: Policy, key: str) -> None:
-    """`subject` is a finding, or the id of one that has been triaged. `now` is its state, note and link."""
-    # The keys hold what is stored, so that a change made elsewhere replaces what the widgets show.
-    key = f"{key}-{hash(now)}"
-    with st.form(key, border=False):
-        index = triaging.STATES.index(now[0])
-        state = st.radio("State", triaging.STATES, index, horizontal=True, help=STATE_HELP, key=f"{key}-state")
-        note = st.text_input("Note", now[1], key=f"{key}-note").strip()
-        link = st.text_input("Link", now[2], placeholder="https://", key=f"{key}-link").strip()
+def draw(view: View, card: Card, policy: Policy, key: str = "") -> None:
+    colour, icon = BADGES[card.tag]
+    # The keys hold what is stored, so that saving closes the form, and a change made elsewhere shows in it.
+    key = f"{key}{card.id}-{hash((card.state, card.note, card.link))}"
+    with st.container(border=True):
+        text, actions = st.columns([5, 1])
+        text.markdown(f":{colour}-badge[:material/{icon}: {card.tag}] **{_unbroken(card.statement)}**")
+        text.caption("  \n".join(map(_unbroken, [*card.lines, f"finding {card.id}"])))
+        with actions.popover("Triage", width="stretch", key=f"open-{key}"):
+            _form(view, card, policy, key)
+        links = actions.container(horizontal=True, horizontal_alignment="center")
+        if card.finding:
+            worst = max(card.finding.flagged or card.finding.region.moves, key=lambda move: abs(move.change))
+            opened = [{parts.OPEN_CASE: worst.timing.case_id}]
+            links.button(
+                "History", f"case-{key}", "Of its worst case", st.session_state.update, opened, type="tertiary"
+            )
+        if card.link:
+            links.link_button("Link", card.link, type="tertiary", key=f"link-{key}")
+
+
+def _card_of(finding: Finding) -> Card:
+    note, link = (finding.decision.note, finding.decision.link) if finding.decision else ("", "")
+    return Card(finding.id, finding.tag, finding.statement, finding.lines(), finding.state, note, link, finding)
+
+
+def _form(view: View, card: Card, policy: Policy, key: str) -> None:
+    with st.form(f"form-{key}", border=False):
+        index = triaging.STATES.index(card.state)
+        state = st.radio("State", triaging.STATES, index, horizontal=True, help=STATE_HELP, key=f"state-{key}")
+        note = st.text_input("Note", card.note, key=f"note-{key}").strip()
+        link = st.text_input("Link", card.link, placeholder="https://", key=f"address-{key}").strip()
         if not st.form_submit_button("Save", type="primary"):
             return
         try:
-            if isinstance(subject, str):
-                triaging.by_id(view.store, subject, state, note, link, policy)
+            if card.finding:
+                triaging.decide(view.store, card.finding, state, note, link, policy)
             else:
-                triaging.decide(view.store, subject, state, note, link, policy)
+                triaging.by_id(view.store, card.id, state, note, link, policy)
         except OpwatchError as error:
             st.error(markup.for_markdown(error))
         else:
             st.rerun()
 
 
-def _card(view: View, finding: Finding, policy: Policy, key: str) -> None:
-    colour, icon = BADGES[finding.tag]
-    note, link = (finding.decision.note, finding.decision.link) if finding.decision else ("", "")
-    with st.container(border=True):
-        text, actions = st.columns([6, 1])
-        text.markdown(f":{colour}-badge[:material/{icon}: {finding.tag}] **{markup.for_markdown(finding.statement)}**")
-        text.caption("  \n".join(map(markup.for_markdown, [*finding.lines(), f"finding {finding.id}"])))
-        # Its key changes when it is saved, which closes it.
-        with actions.popover("Triage", width="stretch", key=f"open-{key}{finding.id}-{finding.state}"):
-            form(view, finding, (finding.state, note, link), policy, f"triage-{key}{finding.id}")
-        if link:
-            actions.link_button(
-                "Link", link, type="tertiary", icon=":material/open_in_new:", key=f"to-{key}{finding.id}"
-            )
+def _unbroken(text: str) -> str:
+    """A number stays on one line with its unit."""
+    return markup.for_markdown(re.sub(r"(?<=\d) (?=[nµm]?s\b)", "\u00a0", text))

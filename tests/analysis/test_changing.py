@@ -94,3 +94,46 @@ def test_any_table_gives_ordered_finite_steps_above_the_floor(seed, runs, series
         assert 0 < step.start <= step.end < runs
         assert 0.05 <= abs(step.after - step.before) < np.inf
         assert np.isfinite(table[step.start, step.column])
+
+
+def test_a_new_level_must_outlast_the_suites_excursions(store, load_runs):
+    excursions = [run for n in (1, 2, 3) for run in [*[1] * 10, *[{n: 1.5}] * 7]]
+    load_runs(*excursions, *[1] * 10, *[{4: 1.5}] * 6)
+    assert listed(store) == []
+    assert listed(store, excursions=True)[-1] == ("mm/n:4", "r61", "recent", 1.5)
+    load_runs(*[{4: 1.5}] * 2)
+    assert listed(store) == [("mm/n:4", "r61", "step", 1.5)]
+
+
+def test_an_overshoot_that_settles_is_one_step(store, load_runs):
+    load_runs(*[1] * 25, *[{1: 2}] * 7, *[{1: 1.2}] * 25)
+    assert listed(store) == [("mm/n:1", "r25", "step", 1.2)]
+
+
+@pytest.mark.parametrize("every", [2, 5])
+def test_suites_that_take_turns_on_a_machine_each_have_their_steps(store, load_runs, every):
+    def run(number):
+        second = dict.fromkeys(range(1, 13)) | dict.fromkeys(range(13, 25), 2 if number >= 30 else 1)
+        return 1 if number % every else second
+
+    load_runs(*map(run, range(61)))
+    assert listed(store) == [(f"mm/n:{n}", "r30", "step", 2.0) for n in range(13, 25)]
+    assert opwatch.check(store).passed
+
+
+@pytest.mark.parametrize("after", [0, 15])
+@pytest.mark.parametrize("rate", [1.05, 1.2])
+def test_a_steep_creep_is_one_change(store, load_runs, rate, after):
+    load_runs(*[1] * 30, *({1: rate**run} for run in range(1, 13)), *[{1: rate**12}] * after)
+    [found] = opwatch.changes(store).to_dict("records")
+    assert (found["kind"], found["label"], found["ratio"]) == ("creep", "r30", pytest.approx(rate**12, rel=0.05))
+
+
+def test_a_regression_that_was_reverted_in_three_runs_is_an_excursion(store, load_runs):
+    load_runs(*[1] * 8, *[{1: 2}] * 3, *[1] * 8)
+    assert (listed(store), listed(store, excursions=True)) == ([], [("mm/n:1", "r8", "excursion", 2.0)])
+
+
+def test_a_step_whose_first_run_is_off_its_level_is_placed_at_that_run(store, load_runs):
+    load_runs(*[1] * 12, {1: 80}, *[{1: 100}] * 12)
+    assert list(opwatch.changes(store)["label"]) == ["r12"]

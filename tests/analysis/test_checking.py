@@ -13,7 +13,7 @@ def test_the_run_stored_last_is_judged_against_the_runs_before_it(store, load_ru
     load_runs(*[1] * 20, {3: 1.15, 4: 0.7})
     result = opwatch.check(store)
     assert (result.label, slower(result), result.passed, result.checked) == ("r20", ["mm/n:3"], False, 12)
-    assert result.notes[0] == "12 of 12 cases had a baseline, of 20 runs on box"
+    assert result.notes[0] == "12 of the run's 12 cases had a baseline, of 20 runs on box"
     assert list(result.findings["verdict"]) == ["slower", "faster"]
     assert opwatch.check(store, "r19").passed
 
@@ -33,6 +33,9 @@ def test_an_improvement_a_new_case_and_a_vanished_case_pass(store, load_runs):
 def test_a_step_restarts_the_baseline(store, load_runs, cases):
     load_runs(*[1] * 20, *[{1: 1.5}] * 5, {1: 1.8}, cases=cases)
     assert [opwatch.check(store, f"r{run}").passed for run in range(20, 26)] == [False] * 3 + [True, True, False]
+    assert (
+        "The baseline of 1 case restarted at a slower level: see opwatch changes" in opwatch.check(store, "r23").notes
+    )
     worst = opwatch.check(store).cases.iloc[0]
     assert (worst["ratio"], worst["baseline_runs"]) == (pytest.approx(1.2, abs=0.04), 5)
 
@@ -148,3 +151,18 @@ def test_a_run_in_which_every_case_failed_lists_them(store, load):
 def test_an_empty_store_has_nothing_to_check(store):
     with pytest.raises(OpwatchError, match="no runs"):
         opwatch.check(store)
+
+
+def test_a_regression_under_way_does_not_excuse_itself(store, load_runs):
+    load_runs(*[1] * 5, {1: 1.5}, *[1] * 15, *[{1: 1.5}] * 3)
+    assert not any(opwatch.check(store, run).passed for run in ("r21", "r22", "r23"))
+
+
+def test_a_move_no_larger_than_a_cases_earlier_jumps_is_unsure(store, load_runs):
+    load_runs(*[{1: 2}, *[1] * 9] * 2, {1: 1.5})
+    assert list(opwatch.check(store).cases.iloc[0][["name", "verdict"]]) == ["mm/n:1", "unsure"]
+
+
+def test_a_doubling_of_everything_is_flagged_between_two_noisy_logs(store, load_runs):
+    load_runs(1, 2, cases=30, noise=0.04)
+    assert len(slower(opwatch.check(store))) >= 27

@@ -1,5 +1,6 @@
 """Regions planted in recorded runs of the 482 cases come back as their rules."""
 
+import itertools
 import re
 import shutil
 
@@ -129,3 +130,25 @@ def test_unrelated_benchmarks_that_all_moved_are_one_finding(store, load_times):
     load_times("new", {f"bench{n}": 2.3 for n in range(30)})
     [statement] = opwatch.compare(store, "base", "new").findings["statement"]
     assert statement == "The whole run is 2.09× slower: 30 of 30 cases"
+
+
+def test_a_bound_is_exact_among_hundreds_of_sizes(store, load_runs):
+    load_runs(1, dict.fromkeys(range(1, 138), 2), cases=500)
+    assert list(opwatch.check(store).findings["rule"]) == ["n <= 137"]
+
+
+def test_one_large_op_is_not_the_whole_run(store, load_times):
+    small = {f"gemm/n:{n}": 1.1 for n in range(3)}
+    load_times("base", small | {f"add/n:{n}": 1.1 for n in range(20)})
+    load_times("new", small | {f"add/n:{n}": 2.2 for n in range(20)})
+    assert list(opwatch.check(store).findings["statement"]) == ["add is 2.00× slower: 20 of 20 cases"]
+
+
+def test_a_dtype_a_device_and_a_bound_on_a_small_grid(store, load_times):
+    grid = list(itertools.product((1, 64, 512), (32, 64, 256, 1024), ("float32", "float16"), ("cpu", "cuda")))
+    for label, factor in (("base", 1), ("new", 2)):
+        slowed = {(k, "float32", "cpu"): factor for k in (32, 64)}
+        load_times(label, {f"mm/M:{m}/K:{k}/{t}/{d}": 1.1 * slowed.get((k, t, d), 1) for m, k, t, d in grid})
+    assert list(opwatch.check(store).findings["statement"]) == [
+        "mm float32 on cpu is 2.00× slower where K <= 64: 6 of 6 such cases, 0 of 42 others"
+    ]

@@ -83,9 +83,33 @@ def test_the_same_regression_after_a_recovery_is_new(store, triaged, load_runs, 
 
 
 def test_fixed_by_hand_opens_again_if_the_next_run_is_still_slow(store, triaged, load_runs):
-    triaged("fixed")
-    load_runs(SLOW)
+    finding = triaged("fixed")
+    load_runs(*[SLOW] * 5)
+    now = [opwatch.check(store, "r13").findings, opwatch.changes(store), opwatch.triaged(store)]
+    assert list(map(states, now)) == [[(finding, "open")]] * 3
+    opwatch.triage(store, finding, "fixed")
+    assert states(opwatch.changes(store)) == states(opwatch.triaged(store)) == [(finding, "fixed")]
+
+
+@pytest.mark.parametrize("branch", ["main", "feature"])
+def test_noise_is_over_with_the_first_clean_run(store, triaged, load_runs, branch):
+    triaged("noise", branch)
+    load_runs(1, SLOW, branch=branch)
     assert not opwatch.check(store).passed
+
+
+@pytest.mark.parametrize("later", [{1: 1.5}, dict.fromkeys(SLOW, 1.15)], ids=["one case", "another size"])
+def test_a_branch_that_was_never_merged_excuses_no_other_regression(store, triaged, load_runs, later):
+    triaged("expected", branch="abandoned")
+    load_runs(*[1] * 9, later)
+    assert not opwatch.check(store).passed
+
+
+def test_two_steps_close_together_are_triaged_apart(store, load_runs):
+    load_runs(*[1] * 10, *[{1: 1.3}] * 3, *[{1: 2.6}] * 10)
+    first, second = opwatch.changes(store)["finding"]
+    opwatch.triage(store, second, "expected")
+    assert states(opwatch.changes(store)) == [(first, "open"), (second, "expected")]
 
 
 @pytest.mark.parametrize(

@@ -21,11 +21,11 @@ def test_the_gate_fails_until_the_regression_is_triaged(command, load_runs):
     assert lines[-10:] == [
         "r10 against its baseline: 4 of 12 cases slower (1 gone, 7 same)",
         "  slower   mm is 1.50× slower where n <= 4: 4 of 4 such cases, 0 of 7 others",
-        "           The rate moved, not the fixed cost: the change in time grows with the size.",
+        "           The rate moved: the change in time grows with the size, so a fixed cost cannot explain it.",
         "           finding ID",
         "  1 case vanished: mm n=12",
-        "  The typical case is flagged from 1.02× the time",
-        "  11 of 11 cases had a baseline, of 10 runs on box",
+        "  A slowdown under 1.02× would not show in the typical case",
+        "  11 of the run's 11 cases had a baseline, of 10 runs on box",
         "  Changed since r9: commit: c9 → c10",
         "",
         "To accept a finding: opwatch triage FINDING expected --note WHY",
@@ -95,7 +95,7 @@ def test_a_comment_keeps_names_and_notes_as_text_and_fits_in_a_pull_request(stor
     load_times("base", {name: 1.1})
     load_times("new", {name: 3.3})
     opwatch.triage(store, opwatch.check(store).findings["finding"][0], "open", note=f"{name}\n# heading")
-    text = comment.write("title", opwatch.check(store), [], [{"verdict": "slower", "case": name}] * 5000)
+    text = comment.write("title", opwatch.check(store), [], [], [{"verdict": "slower", "case": name}] * 5000)
     assert len(text) < 65_536
     assert not re.search(r"@octocat|#12|:smile:", text)
     html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text).replace("\u2060", "")

@@ -117,4 +117,4 @@ def test_a_finding_triaged_in_the_page_passes_the_gate_and_back(url, page, comma
     expect(page.get_by_role("heading", name="2 of 12 cases slower (10 same)")).to_be_visible()
     page.get_by_text("Triaged", exact=True).click()
     page.wait_for_url("**view=triaged*")
-    expect(page.get_by_label("Note")).to_have_value("**new** kernel")
+    expect(page.get_by_text("Found in r8")).to_contain_text("Note: **new** kernel")

@@ -142,7 +142,12 @@ def test_runs_with_nothing_in_common_are_still_listed(open_page, load_times):
 
 
 def said(app):
-    return "\n".join(item.value for item in (*app.markdown, *app.caption)).replace("\\", "").replace("\u2060", "")
+    return (
+        "\n".join(item.value for item in (*app.markdown, *app.caption))
+        .replace("\\", "")
+        .replace("\u2060", "")
+        .replace("\u00a0", " ")
+    )
 
 
 def test_regressions_says_what_check_compare_and_changes_say(open_page, store, load_runs):
@@ -161,7 +166,8 @@ def test_regressions_says_what_check_compare_and_changes_say(open_page, store, l
     assert "not a size" in open_page("Regressions", floor="50").error[0].value
     case_id = opwatch.changes(store)["case_id"][0]
     [mark] = figure(open_page("History", case=case_id))["layout"]["annotations"]
-    assert (mark["x"], mark["text"][:5]) == (7.5, "step:")
+    assert (mark["x"], mark["text"][-8:]) == (7.5, "× slower")
+    assert open_page("Regressions", new="r8").subheader[0].value == "2 of 12 cases slower (10 same)"
 
 
 @pytest.mark.parametrize("contents", STORES)

@@ -57,7 +57,7 @@ def history(timings: pd.DataFrame, steps: list[tuple[str, str]]) -> go.Figure:
     for position, (run, caption) in enumerate(steps):
         figure.add_vline(runs[run] - 0.5, line={"color": style.NEUTRAL, "dash": "dash", "width": 1.5})
         place = {"x": runs[run] - 0.5, "y": 1 - 0.05 * (position % 4), "yref": "paper", "xanchor": "left"}
-        figure.add_annotation(text=caption, showarrow=False, **place)
+        figure.add_annotation(text=caption, bgcolor=style.faded(style.NEUTRAL, 0.25), showarrow=False, **place)
     ticks = list(runs.items())[:: -(len(runs) // MOST_TICKS + 1)]
     figure.update_xaxes(
         tickvals=[x for _, x in ticks],

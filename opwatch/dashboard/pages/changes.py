@@ -16,25 +16,28 @@ EVENTS_DRAWN = 12
 def show(view: View, policy: Policy, sidebar: DeltaGenerator) -> None:
     with sidebar:
         filters = controls.filters(view.catalog, ["op", "device", "dtype", "impl", "machine"])
+        only_open = controls.toggle("Open regressions only", "open")
         events = view.changes(policy, controls.toggle("Short excursions too", "excursions"))
+    parts.warnings(changing.warnings(events, view.runs, policy))
     if not events:
         st.info(changing.nothing_found(view.runs, policy))
         return
     shown = [(event, [f for f in event.found if keep((m.timing for m in f.flagged), filters)]) for event in events]
-    shown = [(event, found) for event, found in reversed(shown) if found]
+    shown = [(event, [f for f in found if f.fails or not only_open]) for event, found in reversed(shown)]
+    shown = [(event, found) for event, found in shown if found]
     if not shown:
         parts.nothing_matches()
         return
-    still_open = sum(finding.fails for _, found in shown for finding in found)
-    st.subheader(
-        f"{wording.count(still_open, 'open regression')} in {wording.count(len(shown), 'change')}", anchor=False
-    )
-    parts.warnings(changing.warnings([event for event, _ in shown]))
-    for position, (event, found) in enumerate(shown[:EVENTS_DRAWN]):
+    st.subheader(changing.headline([finding for _, found in shown for finding in found], len(shown)), anchor=False)
+    pages = [str(page + 1) for page in range(-(-len(shown) // EVENTS_DRAWN))]
+    with sidebar:
+        page = controls.one_of("Page, newest first", "page", pages) if len(pages) > 1 else "1"
+    first = EVENTS_DRAWN * (int(page) - 1)
+    for position, (event, found) in enumerate(shown[first : first + EVENTS_DRAWN], first):
         st.markdown(f"**{markup.for_markdown(event.title)}**  \n{markup.for_markdown(event.causes)}")
         findings.show(view, found, policy, key=f"{position}-")
-    if len(shown) > EVENTS_DRAWN:
-        st.caption(f"The latest {EVENTS_DRAWN} changes are shown. The table has them all.")
+    if len(pages) > 1:
+        st.caption(f"Page {page} of {len(pages)}; the sidebar has the others. The table has every change.")
     ids = {(event.run["run"], finding.id) for event, found in shown for finding in found}
     rows = changing.table([event for event, _ in shown])
     rows = rows[[key in ids for key in zip(rows["run"], rows["finding"], strict=True)]]

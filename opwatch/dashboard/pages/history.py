@@ -7,6 +7,7 @@ import streamlit as st
 
 from opwatch import wording
 from opwatch.analysis import pairing, runs
+from opwatch.analysis.changing import Event
 from opwatch.analysis.policy import Policy
 from opwatch.analysis.timings import Timing, keep
 from opwatch.dashboard import controls, markup, parts
@@ -40,11 +41,14 @@ def show(view: View) -> None:
         return
     rows = _rows(view, timings)
     steps = _steps(view, timings)
-    parts.chart(history(rows, steps), "history")
-    marked = " A dashed line is a lasting change, as `opwatch changes` finds it." * bool(steps)
+    parts.chart(history(rows, [(view.run_names[event.run["run"]], size) for event, size in steps]), "history")
+    marked = " A dashed line is a change, as `opwatch changes` finds it." * bool(steps)
     st.caption("The line joins the medians, and the dots are the samples in the order taken." + marked)
-    changed = rows[rows["changed"] != ""].tail(CHANGES_LISTED)
-    parts.notes({"Changed in": [f"{row['run']}. {row['changed']}" for row in changed.to_dict("records")]})
+    changed = [f"{row['run']}. {row['changed']}" for row in rows.to_dict("records") if row["changed"]]
+    if steps:
+        parts.notes({"Change:": list(dict.fromkeys(f"{event.title}: {size}. {event.causes}" for event, size in steps))})
+    else:
+        parts.notes({"Changed in": list(dict.fromkeys(changed))[-CHANGES_LISTED:]})
     if networks := dict.fromkeys(network for timing in timings for network in timing.networks):
         st.caption(markup.for_markdown(f"A layer of {', '.join(networks)}."))
     parts.caveats(view, timings)
@@ -52,14 +56,11 @@ def show(view: View) -> None:
     parts.table(shown.iloc[::-1], "history", times=["median", "fastest"])
 
 
-def _steps(view: View, timings: list[Timing]) -> list[tuple[str, str]]:
-    """Each change of these series: the name of its first run, and its size in words."""
+def _steps(view: View, timings: list[Timing]) -> list[tuple[Event, str]]:
+    """Each change of these series, with its size in words."""
     drawn = {(timing.run, timing.series) for timing in timings}
     return [
-        (
-            view.run_names[event.run["run"]],
-            f"{event.kind}: {wording.change(math.exp(move.change))}",
-        )
+        (event, wording.change(math.exp(move.change)))
         for event in view.changes(Policy.of())
         for finding in event.found
         for move in finding.flagged
@@ -69,12 +70,18 @@ def _steps(view: View, timings: list[Timing]) -> list[tuple[str, str]]:
 
 def _rows(view: View, timings: list[Timing]) -> pd.DataFrame:
     records = {record["run"]: record for record in view.runs.to_dict("records")}
+    main_line = set(view.runs["run"][Policy.of().on_main_line(view.runs)])
     previous: dict[str, str] = {}
     rows = []
     for timing in timings:
         series = " · ".join(filter(None, [timing.series_name, timing.machine]))
         changes = runs.environment_changes(records[previous.get(series, timing.run)], records[timing.run])
-        previous[series] = timing.run
+        if timing.run in main_line:
+            previous[series] = timing.run
+        else:  # a line of its own, so that a pull request does not look like a step of the main line
+            series += (
+                f" · {records[timing.run]['branch'] or 'no branch'}{' (dirty)' * bool(records[timing.run]['dirty'])}"
+            )
         rows.append(
             {
                 "run": view.run_names[timing.run],

@@ -14,7 +14,7 @@ def show(view: View) -> None:
     records = {record["run"]: record for record in view.runs.iloc[::-1].to_dict("records")}
     listing = pd.DataFrame([wording.run_row(record) for record in records.values()])
     parts.table(listing, "runs")
-    controls.report_missing_runs(view, "run")
+    controls.resolve_runs(view, "run")
     run = controls.one_of("Details of", "run", list(records), show=view.run_names.__getitem__)
     record = records[run]
     st.markdown(markup.for_markdown(f"Read from {record['source']} as {record['format']}."))

@@ -32,9 +32,9 @@ def show(view: View, policy: Policy, sidebar: DeltaGenerator) -> None:
         parts.nothing_matches()
         return
     st.subheader(results.headline(cases).capitalize(), anchor=False)
-    parts.warnings(result.warnings)
+    parts.warnings([*result.warnings, *results.vanished(cases)])
     findings.show(view, [f for f in result.found if keep((move.timing for move in f.region.moves), filters)], policy)
-    st.caption("\n".join(f"- {markup.for_markdown(line)}" for line in [*results.summary(cases), *result.notes]))
+    st.caption("\n".join(f"- {markup.for_markdown(line)}" for line in [*results.sharpness(cases), *result.notes]))
     parts.stand_ins(view, [base, new])
     if cases.empty:
         return
@@ -50,7 +50,7 @@ def _runs(view: View, policy: Policy) -> tuple[str, str] | None:
     if len(runs) < 2:
         st.info("This takes two runs, and the store has one. Import a second log, or run `opwatch collect` again.")
         return None
-    controls.report_missing_runs(view, "base", "new", besides=BASELINE)
+    controls.resolve_runs(view, "base", "new", besides=BASELINE)
     names = view.run_names | {BASELINE: "its baseline"}
     left, right, last = st.columns(3, vertical_alignment="bottom")
     with left:
