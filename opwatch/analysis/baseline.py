@@ -24,6 +24,7 @@ class Baseline:
     op_shifts: Floats  # a table: how far each case's op moved besides
     misses: Floats  # a table: how far the case moved besides. An excursion counts once
     sigma: Floats  # each case's standard deviation
+    habit: Floats  # the second highest of its misses: a jump that it has made twice
     core: Floats  # the same without any of its jumps; 0 from too few runs
 
 
@@ -48,6 +49,7 @@ def learn(past: Floats, least_noise: Floats, suite: Suite) -> Baseline:
         op_shifts=(centres - shifts[:, None]) * weights,
         misses=misses,
         sigma=_sigma(misses, degrees),
+        habit=np.nan_to_num(-np.sort(-misses, axis=0)[min(1, len(misses) - 1)]),
         core=np.where(degrees >= ENOUGH_DEGREES, MAD_TO_SIGMA * median(np.abs(misses)), 0),
     )
 

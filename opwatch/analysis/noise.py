@@ -38,10 +38,14 @@ MOST_MARGIN, MOST_WITH_DRIFT = math.log(1.8), math.log(2.5)
 UNSEEN_SAMPLED, UNSEEN_LONE = math.log(1.35), math.log(1.75)
 UNSEEN_SIGMAS, UNSEEN_REACHES = 28, 3
 SEEN_ENOUGH = 24  # runs
+LEAST_JUMP = 0.06  # however long the baseline, on a machine whose samples spread this far
+BEYOND_HABIT = 1.25
+FEWEST_SAMPLES_TO_FLIP = 7  # with fewer, the high sample is the slowest, which may be a cold start
 LARGE_OP = 10  # cases
 
 # What the whole run, and each op, moves by.
 ASSUMED_DRIFT, DRIFT_SIGMAS = 0.0125, 6.0
+LOAD_DRIFT = 0.1  # on a machine whose samples show that it is sometimes busy
 LEAST_SHARE = 2 / 3  # of the margin, when the drift is the other way
 
 
@@ -84,9 +88,10 @@ def estimate(levels: Levels, families: Sequence[str], tests: int = 0) -> Noise:
     margin = np.where(replicated, own, np.minimum(np.hypot(own, unrest), np.maximum(own, MOST_MARGIN)))
     unseen = np.where(replicated, 0, _unseen(levels, past, typical, own))
 
+    reach = 0 if replicated.all() else _sample_reach(levels)
     usual_shift, usual_op_shift = _usual_drifts(past)
     # A drift is independent of the case's own noise, so the two add as squares.
-    run_room = np.hypot(margin, usual_shift) - margin + disturbance
+    run_room = np.maximum(np.hypot(margin, usual_shift) - margin + disturbance, min(LOAD_DRIFT, reach / 2))
     op_room = (
         np.hypot(margin, usual_op_shift) - margin + np.minimum(min(disturbance, abs(shift)), np.abs(centre - shift))
     )
@@ -95,6 +100,7 @@ def estimate(levels: Levels, families: Sequence[str], tests: int = 0) -> Noise:
     really_moved = np.abs(centre - drift) > margin  # its op did, further than the machine goes
     unseen[really_moved & (np.bincount(suite.group)[suite.group] >= LARGE_OP)] = 0  # no stray jump explains that
     least = np.maximum(np.where(really_moved, 1, LEAST_SHARE) * margin, unseen)
+    least = np.maximum(least, min(LEAST_JUMP, reach))
     most = np.maximum(own, MOST_WITH_DRIFT)
     busier, calmer = (replicated * max(0, sign * _extra_load(levels)) for sign in (1, -1))
     return Noise(
@@ -105,7 +111,7 @@ def estimate(levels: Levels, families: Sequence[str], tests: int = 0) -> Noise:
         scale=scale,
         core=np.where(replicated, scale, np.minimum(scale, np.maximum(past.core, 2 * typical))),
         margin=np.maximum(margin, unseen) + busier,
-        up=np.clip(margin + drift, least, most) + busier,
+        up=np.maximum(np.clip(margin + drift, least, most), BEYOND_HABIT * _habit(levels, past)) + busier,
         down=np.clip(margin - drift, least, most) + calmer,
         shift=float(shift),
         usual_shift=usual_shift,
@@ -191,8 +197,21 @@ def _unseen(levels: Levels, past: Baseline, typical: float, own: Floats) -> Floa
         BEYOND_SEEN * median((levels.median - levels.low)[:-1]),
     )
     jump = np.minimum(UNSEEN_LONE, np.where(levels.sampled, sampled, lone))
-    unknown = np.maximum(0, 1 - past.degrees / SEEN_ENOUGH)
+    unknown = _unknown(past)
     return np.asarray(np.minimum(MOST_MARGIN, np.hypot(unknown * jump, own * (unknown > 0))))
+
+
+def _habit(levels: Levels, past: Baseline) -> Floats:
+    """How far each case is known to flip: twice between runs or, while those are few, between its own samples."""
+    widths = levels.high - levels.low
+    own = np.where(levels.samples >= FEWEST_SAMPLES_TO_FLIP, widths - 2 * median(widths, axis=1)[:, None], 0)
+    flips = np.minimum(own.max(axis=0), MOST_WITH_DRIFT / BEYOND_HABIT) * _unknown(past) * ~levels.replicated
+    return np.asarray(np.maximum(past.habit, flips))
+
+
+def _unknown(past: Baseline) -> Floats:
+    """From 1 for a single run to 0 for a baseline long enough to have shown a case's jumps."""
+    return np.maximum(0, 1 - past.degrees / SEEN_ENOUGH)
 
 
 def _sample_reach(levels: Levels) -> float:
