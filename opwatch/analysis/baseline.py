@@ -1,16 +1,18 @@
 """What a case's earlier runs say: its level now, and how it and its suite wander. All in natural logs."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from opwatch.analysis import segments
-from opwatch.analysis.arrays import MAD_TO_SIGMA, Floats, Ints, carried_down, median
+from opwatch.analysis.arrays import MAD_TO_SIGMA, Flags, Floats, Ints, carried_down, median
 from opwatch.analysis.stairs import LEAST_NOISE
 from opwatch.analysis.suite import Suite
 
 CALM = 1.5  # a run that scatters more than this, against the usual run, was disturbed
 ENOUGH_DEGREES = 4
+SPIKE, RARE, UNLIKE = math.log(1.8), 3, 1.6  # its least size, how many, and how many times the present move
 EXCURSION = 4.0  # in standard deviations
 
 
@@ -28,7 +30,8 @@ class Baseline:
     core: Floats  # the same without any of its jumps; 0 from too few runs
 
 
-def learn(past: Floats, least_noise: Floats, suite: Suite) -> Baseline:
+def learn(past: Floats, now: Floats, least_noise: Floats, suite: Suite) -> Baseline:
+    """`now` is the run to be judged."""
     fitted = segments.find(past, least_noise).fitted
     measured, current = np.isfinite(past), fitted == fitted[-1]
     degrees = measured.sum(axis=0) - 1 - np.count_nonzero(np.diff(fitted, axis=0), axis=0)
@@ -40,23 +43,32 @@ def learn(past: Floats, least_noise: Floats, suite: Suite) -> Baseline:
     scatters = np.fmax(suite.scatter(misses), LEAST_NOISE)
     weights = np.minimum(1, CALM * np.median(scatters) / scatters)[:, None]
     misses = _without_lingering(misses * weights)
+    level = fitted[-1] + offset
+    # A rare spike far beyond what the case did now is another thing, and no reason to doubt this one.
+    spikes = _away(misses) & (misses > SPIKE)
+    unlike = spikes & (spikes.sum(axis=0) <= RARE) & (misses > UNLIKE * np.abs(now - level))
+    alike = np.where(unlike, np.nan, misses)
     return Baseline(
-        level=fitted[-1] + offset,
+        level=level,
         runs=(measured & current).sum(axis=0),
         rise=fitted[-1] - fitted[0],
         degrees=degrees,
         shifts=shifts,
         op_shifts=(centres - shifts[:, None]) * weights,
-        misses=misses,
-        sigma=_sigma(misses, degrees),
-        habit=np.nan_to_num(-np.sort(-misses, axis=0)[min(1, len(misses) - 1)]),
+        misses=alike,
+        sigma=_sigma(alike, degrees),
+        habit=np.nan_to_num(-np.sort(-alike, axis=0)[min(1, len(misses) - 1)]),
         core=np.where(degrees >= ENOUGH_DEGREES, MAD_TO_SIGMA * median(np.abs(misses)), 0),
     )
 
 
+def _away(misses: Floats) -> Flags:
+    usual = np.nan_to_num(MAD_TO_SIGMA * median(np.abs(misses)))
+    return np.asarray(np.abs(misses) > EXCURSION * np.maximum(usual, max(2 * np.median(usual), LEAST_NOISE)))
+
+
 def _without_lingering(misses: Floats) -> Floats:
-    usual = MAD_TO_SIGMA * median(np.abs(misses))
-    away = np.abs(misses) > EXCURSION * np.fmax(np.maximum(usual, 2 * np.median(usual)), LEAST_NOISE)
+    away = _away(misses)
     side = np.where(np.isfinite(misses), np.sign(misses) * away, np.nan)
     misses[1:][side[1:] * carried_down(side)[:-1] > 0] = np.nan
     # A case that is still away may be a regression under way, which must not excuse itself.

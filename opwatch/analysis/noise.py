@@ -27,7 +27,7 @@ BORROWED_RUNS = 2
 BORROWED_DEGREES = 20  # with several processes a run: the weight of its op's variance in a case's
 ENOUGH_EVIDENCE = 12  # degrees of freedom in the suite. Any that are missing are filled with an assumed spread
 ASSUMED_LONE, ASSUMED_SAMPLED = 0.05, 0.025
-PASSING_RUNS = 0.9  # the share of the baseline's own runs that the margins must let through
+FAILING_RUNS, FAILING_SHARE = 2, 0.1  # of the baseline's own runs. If more would fail, the margins grow
 
 # A disturbed run.
 CALM_SIGMA = 0.025  # stands in for the usual scatter when there is no history
@@ -72,7 +72,7 @@ def estimate(levels: Levels, families: Sequence[str], tests: int = 0) -> Noise:
     `tests` counts the cases that share the alarm rate, where these are only a part of the run.
     """
     suite, table, replicated = Suite(families), levels.level, levels.replicated
-    past = baseline.learn(table[:-1], levels[:-1].least_noise, suite)
+    past = baseline.learn(table[:-1], table[-1], levels[:-1].least_noise, suite)
     change = table[-1] - past.level
     [shift], [centre] = suite.centres(change[None])
     chance = ALARM_RATE / max(tests, len(change), FEWEST_TESTS)
@@ -91,12 +91,12 @@ def estimate(levels: Levels, families: Sequence[str], tests: int = 0) -> Noise:
     reach = 0 if replicated.all() else _sample_reach(levels)
     usual_shift, usual_op_shift = _usual_drifts(past)
     # A drift is independent of the case's own noise, so the two add as squares.
-    run_room = np.maximum(np.hypot(margin, usual_shift) - margin + disturbance, min(LOAD_DRIFT, reach / 2))
-    op_room = (
-        np.hypot(margin, usual_op_shift) - margin + np.minimum(min(disturbance, abs(shift)), np.abs(centre - shift))
-    )
+    run_room, op_room = (np.hypot(margin, usual) - margin for usual in (usual_shift, usual_op_shift))
+    run_room = np.maximum(run_room + disturbance, min(LOAD_DRIFT, reach / 2))
+    op_room += np.minimum(min(disturbance, abs(shift)), np.abs(centre - shift))  # load slows the ops unevenly
     shared = np.clip(shift, -run_room, run_room)
     drift = shared + np.clip(centre - shared, -op_room, op_room)
+
     really_moved = np.abs(centre - drift) > margin  # its op did, further than the machine goes
     unseen[really_moved & (np.bincount(suite.group)[suite.group] >= LARGE_OP)] = 0  # no stray jump explains that
     least = np.maximum(np.where(really_moved, 1, LEAST_SHARE) * margin, unseen)
@@ -144,8 +144,9 @@ def _own_margin(
     """Each case's scale in a calm run, and the move that it exceeds with this chance."""
     widen = np.sqrt(1 + 1 / past.runs)  # the baseline's level is an estimate too
     scale = ((1 - SHRINK) * sigma + SHRINK * typical) * widen
-    worst_misses = np.nan_to_num(past.misses / scale).max(axis=1)
-    heavy = scale * max(stdtrit(TAIL_DEGREES, 1 - chance), np.quantile(worst_misses, PASSING_RUNS, method="lower"))
+    worst_misses = np.sort(np.nan_to_num(past.misses / scale).max(axis=1))[::-1]
+    failing = max(FAILING_RUNS, math.ceil(FAILING_SHARE * len(worst_misses)))
+    heavy = scale * max([stdtrit(TAIL_DEGREES, 1 - chance), *worst_misses[failing : failing + 1]])
     # Wide noise is a flip between two times, and has no long tail beyond them.
     margin = np.minimum(heavy, np.maximum(MOST_MARGIN, sigma * widen * ndtri(1 - chance)))
     # Processes show what the other cases could only hint at.

@@ -158,9 +158,10 @@ def test_a_regression_under_way_does_not_excuse_itself(store, load_runs):
     assert not any(opwatch.check(store, run).passed for run in ("r21", "r22", "r23"))
 
 
-def test_a_move_no_larger_than_a_cases_earlier_jumps_is_unsure(store, load_runs):
-    load_runs(*[{1: 2}, *[1] * 9] * 2, {1: 1.5})
-    assert list(opwatch.check(store).cases.iloc[0][["name", "verdict"]]) == ["mm/n:1", "unsure"]
+@pytest.mark.parametrize(("factor", "verdict"), [(1.25, "slower"), (2.8, "unsure"), (5, "slower")])
+def test_two_earlier_spikes_cast_doubt_only_on_a_move_of_their_size(store, load_runs, factor, verdict):
+    load_runs(*[1, 1, {1: 3}, *[1] * 6] * 2, {1: factor})
+    assert list(opwatch.check(store).cases.iloc[0][["name", "verdict"]]) == ["mm/n:1", verdict]
 
 
 def test_a_doubling_of_everything_is_flagged_between_two_noisy_logs(store, load_runs):
