@@ -1,6 +1,6 @@
 """Score the verdicts on recorded runs of identical code, with slowdowns put in afterwards, by length of baseline.
 
-    python -m benchmarks.verdicts [NOISE.csv...]     default: the six in recordings/
+    python -m benchmarks.verdicts [NOISE.csv...]     default: those in recordings/
 
 A false alarm is an unchanged run with any case called slower. A slowdown multiplies a tenth of the cases.
 """

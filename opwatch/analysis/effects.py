@@ -15,6 +15,7 @@ FEWEST_CASES, LEAST_SPAN = 3, 2.0  # the cases' times must differ by this factor
 CLEAR_ERRORS = 3.0
 LEAST_FIXED, LEAST_SHARE = 0.25, 0.125  # of the smallest case's change, for either part to be worth a word
 LAUNCH_BOUND_SPAN, LAUNCH_BOUND_SLOPE = 2.5, 0.25  # of the work, and of log time against log work
+LONGEST_LAUNCH = 100e-6
 MISFIT = 0.2  # the share of the change that a fit may leave unexplained, beyond noise
 
 
@@ -48,7 +49,7 @@ def cost(inside: Sequence[Move], family: Sequence[Move], sign: int) -> Cost:
     if fit is None:
         return Cost(None, "These cases are too few, or too alike in size, to tell a fixed cost from a rate.")
     call = f"{wording.seconds(abs(fit.fixed))} {more}"
-    if fit.has_fixed and not fit.good:
+    if not fit.good and (fit.has_fixed or not fit.has_share):
         return RATE if _grows(inside) else Cost(None, "The change is too uneven to be one fixed cost or one rate.")
     if fit.has_fixed and fit.has_share:
         return Cost("both", f"The fixed cost and the rate both moved: {call} a call, and {abs(fit.share):.0%} besides.")
@@ -110,6 +111,8 @@ def _launch_bound(moves: Sequence[Move]) -> bool:
     """Before and after, several times the work takes hardly any longer."""
     amounts = np.log([amount[0] for move in moves if (amount := work(move.timing))])
     if len(amounts) < max(len(moves), FEWEST_CASES) or np.ptp(amounts) < math.log(LAUNCH_BOUND_SPAN):
+        return False
+    if math.exp(np.median([move.before for move in moves])) > LONGEST_LAUNCH:
         return False
     return bool(np.polyfit(amounts, [[move.before, move.after] for move in moves], 1)[0].max() < LAUNCH_BOUND_SLOPE)
 

@@ -148,7 +148,7 @@ def _small_cases(family: list[Move], wanted: Flags) -> rules.Rule:
 def _evidence(moves: list[Move], wanted: Flags, sizes: Floats) -> Floats:
     """The log odds that each case moved as the flagged ones did. A case just short of a flag still counts."""
     scale = np.array([move.scale for move in moves])
-    effect = max(float(np.quantile(sizes[wanted], 0.25)), 0.0)
+    effect = max(float(np.quantile(sizes[wanted], 0.1)), 0.0)
 
     def surprise(miss: Floats) -> Floats:
         return np.asarray((TAIL_DEGREES + 1) / 2 * np.log1p((miss / scale) ** 2 / TAIL_DEGREES))

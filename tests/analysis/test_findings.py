@@ -152,3 +152,8 @@ def test_a_dtype_a_device_and_a_bound_on_a_small_grid(store, load_times):
     assert list(opwatch.check(store).findings["statement"]) == [
         "mm float32 on cpu is 2.00× slower where K <= 64: 6 of 6 such cases, 0 of 42 others"
     ]
+
+
+def test_calls_that_are_all_overhead_have_a_fixed_cost(plant):
+    [finding] = plant(lambda case: 3 if (case.op, case.direction) == ("embedding", "forward") else 1).to_dict("records")
+    assert (finding["scope"], finding["cost"]) == ("embedding float32 on cpu", "fixed")
