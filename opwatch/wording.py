@@ -9,6 +9,7 @@ from parsers.errors import OpwatchError
 from parsers.values import rank
 
 UNKNOWN = "unknown"
+WORK_SYMBOLS = {"FLOPs": "FLOP", "bytes": "B"}
 TIME_UNITS = ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"))
 
 
@@ -39,14 +40,12 @@ def read_size(text: str) -> float:
     return size
 
 
-def quantity(value: float, unit: str = "") -> str:
-    power = min(4, max(0, math.floor(math.log10(value) / 3 + 1e-9)))
-    return f"{value / 1000**power:.3g} {' kMGT'[power].strip()}{unit}".strip()
-
-
 def amount(value: float, unit: str) -> str:
-    """Of seconds, bytes or FLOPs."""
-    return seconds(value) if unit == "seconds" else quantity(value, "B" if unit == "bytes" else "FLOP")
+    """Of seconds, bytes or FLOPs. Any other number has no unit."""
+    if unit == "seconds":
+        return seconds(value)
+    power = min(4, max(0, math.floor(math.log10(value) / 3 + 1e-9)))
+    return f"{value / 1000**power:.3g} {' kMGT'[power].strip()}{WORK_SYMBOLS.get(unit, '')}".strip()
 
 
 def some(items: Sequence[str], most: int, separator: str = ", ") -> str:

@@ -27,7 +27,7 @@ class Baseline:
     misses: Floats  # a table: how far the case moved besides. An excursion counts once
     sigma: Floats  # each case's standard deviation
     habit: Floats  # the second highest of its misses: a jump that it has made twice
-    core: Floats  # the same without any of its jumps; 0 from too few runs
+    core: Floats  # `sigma` without any of its jumps; 0 from too few runs
 
 
 def learn(past: Floats, now: Floats, least_noise: Floats, suite: Suite) -> Baseline:
@@ -57,9 +57,13 @@ def learn(past: Floats, now: Floats, least_noise: Floats, suite: Suite) -> Basel
         op_shifts=(centres - shifts[:, None]) * weights,
         misses=alike,
         sigma=_sigma(alike, degrees),
-        habit=np.nan_to_num(-np.sort(-alike, axis=0)[min(1, len(misses) - 1)]),
+        habit=np.nan_to_num(_second_highest(alike)),
         core=np.where(degrees >= ENOUGH_DEGREES, MAD_TO_SIGMA * median(np.abs(misses)), 0),
     )
+
+
+def _second_highest(table: Floats) -> Floats:
+    return np.asarray(-np.sort(-table, axis=0)[min(1, len(table) - 1)])
 
 
 def _away(misses: Floats) -> Flags:
@@ -79,7 +83,7 @@ def _without_lingering(misses: Floats) -> Floats:
 def _sigma(misses: Floats, degrees: Ints) -> Floats:
     """The worst miss is forgiven, as it may have been a real regression. Two are a habit."""
     sizes = np.abs(misses)
-    second_worst = -np.sort(-sizes, axis=0)[min(1, len(sizes) - 1)]
+    second_worst = _second_highest(sizes)
 
     def spread(own: Floats) -> Floats:
         return np.asarray(np.sqrt(np.nansum(own**2, axis=0) / np.maximum(degrees, 1)))

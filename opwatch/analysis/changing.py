@@ -171,13 +171,17 @@ def _event(group: list[Step], past: History, ledger: Ledger, floor: float) -> Ev
     event.found = [f for f in found if f.flagged and (f.decision or f.impact >= floor * len(f.region.moves))]
     for finding in event.found:
         _follow_up(finding, [stepped[move] for move in finding.flagged], past)
-        event.rows += [_row(event, finding, move, stepped[move]) for move in finding.flagged]
+        event.rows += [_row(event, finding, move) for move in finding.flagged]
     event.found = findings.ranked(event.found)
     return event
 
 
+def _margin(past: History, column: int, floor: float) -> float:
+    return float(max(floor, MARGIN_SIGMAS * past.segments.noise[column]))
+
+
 def _move(step: Step, past: History, floor: float) -> Move:
-    margin = max(floor, MARGIN_SIGMAS * past.segments.noise[step.column])
+    margin = _margin(past, step.column, floor)
     verdict = "slower" if step.after > step.before else "faster"
     return Move(past.timings[step.column], step.before, step.after, step.error, margin, verdict)
 
@@ -195,7 +199,7 @@ def _bystanders(group: list[Step], past: History, start: int, end: int, floor: f
             float(before[column]),
             float(after[column]),
             steps.median_error(noise[column], counts[0][column], counts[1][column]),
-            max(floor, MARGIN_SIGMAS * noise[column]),
+            _margin(past, column, floor),
             "same",
         )
         for column in np.flatnonzero(np.isfinite(after - before)).tolist()
@@ -216,7 +220,7 @@ def _follow_up(finding: Finding, own: list[Step], past: History) -> None:
         finding.details.insert(0, f"{len(rows):,} of its {len(own):,} flagged cases are back at their level.")
 
 
-def _row(event: Event, finding: Finding, move: Move, step: Step) -> dict[str, Any]:
+def _row(event: Event, finding: Finding, move: Move) -> dict[str, Any]:
     return {
         **move.timing.columns(),
         **{key: event.run[key] for key in ("machine", "run", "label", "time")},
@@ -226,8 +230,8 @@ def _row(event: Event, finding: Finding, move: Move, step: Step) -> dict[str, An
         "base_seconds": math.exp(move.before),
         "new_seconds": math.exp(move.after),
         "ratio": math.exp(move.change),
-        "low": math.exp(move.change - INTERVAL_ERRORS * step.error),
-        "high": math.exp(move.change + INTERVAL_ERRORS * step.error),
+        "low": math.exp(move.change - INTERVAL_ERRORS * move.scale),
+        "high": math.exp(move.change + INTERVAL_ERRORS * move.scale),
         "commits": event.commits,
         "environment": event.environment,
         "finding": finding.id,

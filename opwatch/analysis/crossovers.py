@@ -45,7 +45,7 @@ def describe(timings: Sequence[Timing], speedups: Floats, axis: str, candidate: 
 
 def _place(rule: rules.Rule, fewer: Flags) -> str:
     return (
-        f"where {' and '.join(map(str, rule.conditions))} ({(fewer & rule.holds).sum():,} of {rule.holds.sum():,} such "
+        f"where {rule.in_full} ({(fewer & rule.holds).sum():,} of {rule.holds.sum():,} such "
         f"cases, {(fewer & ~rule.holds).sum():,} of {wording.count(int((~rule.holds).sum()), 'other')})"
     )
 

@@ -13,6 +13,7 @@ from opwatch.analysis import effects, regions
 from opwatch.analysis.ledger import Ledger
 from opwatch.analysis.regions import Region
 from opwatch.analysis.runs import Run
+from opwatch.analysis.timings import grouped
 from opwatch.analysis.verdicts import Move
 from opwatch.store.decisions import Decision
 
@@ -47,7 +48,7 @@ class Finding:
 
     @property
     def flagged(self) -> list[Move]:
-        return _flagged(self.region)
+        return self.region.flagged
 
     @property
     def verdict(self) -> str:
@@ -102,7 +103,7 @@ class Finding:
 
 def find(moves: Sequence[Move], usual_shift: float, origin: Origin, ledger: Ledger) -> list[Finding]:
     """What was triaged keeps its id and its rule. The other flagged cases are sorted afresh."""
-    families = regions.grouped(moves, lambda move: move.timing.family)
+    families = grouped(moves, lambda move: move.timing.family)
     found = []
     lasting = origin.against == "step"
     for decision, covered in ledger.covered(origin.run, moves, confirmed=lasting):
@@ -111,7 +112,7 @@ def find(moves: Sequence[Move], usual_shift: float, origin: Origin, ledger: Ledg
         finding.state, finding.decision = ledger.state(decision, None if lasting else origin.run), decision
         found.append(finding)
     for region in regions.find(moves, usual_shift, [move for finding in found for move in finding.region.moves]):
-        lead = min(_flagged(region) or region.moves, key=lambda move: move.timing.series)
+        lead = min(region.flagged or region.moves, key=lambda move: move.timing.series)
         found.append(_finding(origin.id_of(lead), origin.run, region, families[lead.timing.family]))
     return ranked(found)
 
@@ -146,7 +147,7 @@ def _finding(name: str, run: Run, region: Region, family: list[Move]) -> Finding
 
 
 def _statement(region: Region, family: list[Move]) -> str:
-    moves, flagged = region.moves, _flagged(region)
+    moves, flagged = region.moves, region.flagged
     size = wording.change(_ratio(moves))
     if region.kind == "case":
         times = " → ".join(wording.seconds(math.exp(level)) for level in (moves[0].before, moves[0].after))
@@ -168,10 +169,6 @@ def _statement(region: Region, family: list[Move]) -> str:
     where = f" where {region.rule}" if region.rule else ""
     rest = f"beside {outside:,} in other findings" if outside else f"0 of {wording.count(len(others), 'other')}"
     return f"{region.scope} is {size}{where}: {inside:,} of {len(such):,} such cases, {rest}"
-
-
-def _flagged(region: Region) -> list[Move]:
-    return [move for move in region.moves if move.sign == region.sign]
 
 
 def _ratio(moves: Sequence[Move]) -> float:

@@ -1,6 +1,5 @@
 """The main-line runs of one machine, as a table with a column a series."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +10,7 @@ import pandas as pd
 from opwatch.analysis import levels, segments
 from opwatch.analysis.policy import Policy
 from opwatch.analysis.runs import Run
-from opwatch.analysis.timings import Timing, pool
+from opwatch.analysis.timings import Timing, places_by_device, pool
 from opwatch.store import Store, queries
 
 WINDOW = 60  # runs. Older ones say little about today's noise, and a check need not read them
@@ -31,10 +30,7 @@ class History:
     def segments(self) -> segments.Segments:
         table, least_noise = self.levels.level, self.levels.least_noise
         whole = segments.Segments(np.empty(table.shape), np.empty(table.shape), np.empty(table.shape[1]))
-        by_device = defaultdict(list)
-        for column, timing in enumerate(self.timings):
-            by_device[timing.device].append(column)
-        for columns in by_device.values():
+        for columns in places_by_device(self.timings):
             part = segments.find(table[:, columns], least_noise[columns])
             whole.cleaned[:, columns], whole.fitted[:, columns] = part.cleaned, part.fitted
             whole.noise[columns] = part.noise

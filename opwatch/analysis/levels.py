@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from opwatch.analysis.arrays import Flags, Floats, Ints, median
+from opwatch.analysis.arrays import Flags, Floats, Ints, median, quantile
 from opwatch.analysis.timings import Timing
 
 LOW, HIGH = 0.05, 0.85  # quantiles of the samples
@@ -31,23 +32,28 @@ class Levels:
     def __getitem__(self, index: Any) -> "Levels":
         return Levels(*(getattr(self, field.name)[index] for field in fields(self)))
 
-    @property
+    @cached_property
     def sampled(self) -> Flags:
         return self._as_a_rule(self.samples >= FEWEST_SAMPLES)
 
-    @property
+    @cached_property
     def replicated(self) -> Flags:
         return self._as_a_rule(self.processes >= FEWEST_PROCESSES)
 
-    @property
+    @cached_property
     def level(self) -> Floats:
         """The best statistic that a series' runs have in common. A lone number is a typical time, so a median."""
         return np.where(self.replicated, self.mean_low, np.where(self.sampled, self.low, self.median))
 
-    @property
+    @cached_property
     def least_noise(self) -> Floats:
         """For each series: what its rounding and its processes show, however steady its runs look."""
         return np.asarray(np.fmax(median(self.rounding), np.sqrt(median(self.variance)) * self.replicated))
+
+    @cached_property
+    def reach(self) -> float:
+        """How much the machine was seen to slow the same code inside a run, in its more exposed cases."""
+        return float(quantile(np.nanmax(self.high - self.low, axis=0), 0.9))
 
     def _as_a_rule(self, holds: Flags) -> Flags:
         """For each series: it holds in most of its runs, and in the last run."""

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from opwatch.analysis import baseline
-from opwatch.analysis.arrays import MAD_TO_SIGMA, Flags, Floats, Ints, median, quantile
+from opwatch.analysis.arrays import MAD_TO_SIGMA, Flags, Floats, Ints, median
 from opwatch.analysis.baseline import CALM, Baseline
 from opwatch.analysis.levels import Levels
 from opwatch.analysis.suite import FEWEST_CASES, Suite
@@ -88,7 +88,7 @@ def estimate(levels: Levels, families: Sequence[str], tests: int = 0) -> Noise:
     margin = np.where(replicated, own, np.minimum(np.hypot(own, unrest), np.maximum(own, MOST_MARGIN)))
     unseen = np.where(replicated, 0, _unseen(levels, past, typical, own))
 
-    reach = 0 if replicated.all() else _sample_reach(levels)
+    reach = 0 if replicated.all() else levels.reach
     usual_shift, usual_op_shift = _usual_drifts(past)
     # A drift is independent of the case's own noise, so the two add as squares.
     run_room, op_room = (np.hypot(margin, usual) - margin for usual in (usual_shift, usual_op_shift))
@@ -102,7 +102,8 @@ def estimate(levels: Levels, families: Sequence[str], tests: int = 0) -> Noise:
     least = np.maximum(np.where(really_moved, 1, LEAST_SHARE) * margin, unseen)
     least = np.maximum(least, min(LEAST_JUMP, reach))
     most = np.maximum(own, MOST_WITH_DRIFT)
-    busier, calmer = (replicated * max(0, sign * _extra_load(levels)) for sign in (1, -1))
+    extra_load = _extra_load(levels)
+    busier, calmer = replicated * max(0, extra_load), replicated * max(0, -extra_load)
     return Noise(
         base=past.level,
         new=table[-1],
@@ -179,7 +180,7 @@ def _disturbance(levels: Levels, past: Baseline, suite: Suite, moves: Floats, si
     else:
         excess = typical - CALM_SIGMA
     # Real changes scatter too, so the machine is blamed only for what it has been seen to do.
-    seen = max(_sample_reach(levels), np.abs(past.shifts).max()) if runs > 1 or levels.sampled.all() else math.inf
+    seen = max(levels.reach, np.abs(past.shifts).max()) if runs > 1 or levels.sampled.all() else math.inf
     return float(min(SCATTER_WEIGHT * np.fmax(excess, 0), BEYOND_SEEN * seen))
 
 
@@ -194,7 +195,7 @@ def _unseen(levels: Levels, past: Baseline, typical: float, own: Floats) -> Floa
     worst_miss = np.median(np.nan_to_num(np.abs(past.misses)).max(axis=1))
     lone = np.maximum(UNSEEN_SIGMAS * typical / (past.degrees + 1), UNSEEN_REACHES * worst_miss)
     sampled = np.maximum(
-        min(UNSEEN_SAMPLED, UNSEEN_REACHES * _sample_reach(levels)),
+        min(UNSEEN_SAMPLED, UNSEEN_REACHES * levels.reach),
         BEYOND_SEEN * median((levels.median - levels.low)[:-1]),
     )
     jump = np.minimum(UNSEEN_LONE, np.where(levels.sampled, sampled, lone))
@@ -213,11 +214,6 @@ def _habit(levels: Levels, past: Baseline) -> Floats:
 def _unknown(past: Baseline) -> Floats:
     """From 1 for a single run to 0 for a baseline long enough to have shown a case's jumps."""
     return np.maximum(0, 1 - past.degrees / SEEN_ENOUGH)
-
-
-def _sample_reach(levels: Levels) -> float:
-    """How much the machine was seen to slow the same code inside a run, in its more exposed cases."""
-    return float(quantile(np.nanmax(levels.high - levels.low, axis=0), 0.9))
 
 
 def _usual_drifts(past: Baseline) -> tuple[float, Floats]:

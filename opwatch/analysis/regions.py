@@ -1,9 +1,9 @@
 """Sorts flagged cases into a few regions: the whole run, a rule within an op, or cases on their own."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from opwatch.analysis import effects, rules
 from opwatch.analysis.arrays import Flags, Floats
 from opwatch.analysis.noise import TAIL_DEGREES
 from opwatch.analysis.suite import FEWEST_CASES
+from opwatch.analysis.timings import grouped
 from opwatch.analysis.verdicts import ORDINARY_SCALES, Move
 
 TOGETHER = 0.85  # the share of cases, each op counting once, that move in a shift of the whole run
@@ -27,6 +28,10 @@ class Region:
     rule: str
     moves: list[Move]  # flagged or not
     overlap: frozenset[Move] = frozenset()  # these fit its words too, but are not its own
+
+    @cached_property
+    def flagged(self) -> list[Move]:
+        return [move for move in self.moves if move.sign == self.sign]
 
 
 def find(moves: Sequence[Move], usual_shift: float, taken: Iterable[Move] = ()) -> list[Region]:
@@ -55,7 +60,7 @@ def shift_of(moves: Sequence[Move]) -> float:
 
 def worst_part(region: Region) -> tuple[str, list[Move]] | None:
     """The rule for the cases that moved clearly further than the rest of their region."""
-    flagged = [move for move in region.moves if move.sign == region.sign]
+    flagged = region.flagged
     if region.kind != "rule" or len(flagged) < FEWEST_CASES:
         return None
     sizes = np.array([region.sign * move.change for move in flagged])
@@ -64,14 +69,7 @@ def worst_part(region: Region) -> tuple[str, list[Move]] | None:
     found = _cover(flagged, wanted, _evidence(flagged, wanted, beyond))[0] if wanted.sum() >= 2 else []
     if not found or not found[0].conditions:
         return None
-    return " and ".join(map(str, found[0].conditions)), _picked(flagged, found[0].holds)
-
-
-def grouped(moves: Iterable[Move], key: Callable[[Move], Hashable]) -> dict[Hashable, list[Move]]:
-    groups = defaultdict(list)
-    for move in moves:
-        groups[key(move)].append(move)
-    return dict(groups)
+    return found[0].in_full, _picked(flagged, found[0].holds)
 
 
 def _whole_run(moves: list[Move], usual_shift: float) -> tuple[float, Region | None]:

@@ -40,6 +40,10 @@ class Rule:
     conditions: tuple[Condition, ...]  # none: every case
     holds: Flags
 
+    @property
+    def in_full(self) -> str:
+        return " and ".join(map(str, self.conditions))
+
     def __str__(self) -> str:
         """Leaves out an equality that `scope` says."""
         parts = []

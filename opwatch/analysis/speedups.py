@@ -1,6 +1,5 @@
 """Speedups along one axis: CUDA over CPU, MIOpen over ROCm, one run over another."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ import pandas as pd
 
 from opwatch import wording
 from opwatch.analysis import crossovers, pairing, runs
-from opwatch.analysis.timings import Filters, Timing, keep, pool, varying
+from opwatch.analysis.timings import Filters, Timing, grouped, keep, pool, varying
 from opwatch.store import Store, queries
 from parsers import values
 from parsers.errors import OpwatchError
@@ -217,10 +216,7 @@ def _spelling(text: str, axis: str, timings: list[Timing]) -> str | None:
 
 
 def _grouped(timings: list[Timing], axis: str) -> dict[str, list[Timing]]:
-    groups = defaultdict(list)
-    for timing in timings:
-        groups[timing.at(axis)].append(timing)
-    return dict(groups)
+    return grouped(timings, lambda timing: timing.at(axis))
 
 
 def _shown(timing: Timing, axis: str) -> str:

@@ -1,10 +1,10 @@
 """A series in one run: the unit that every analysis works on."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 from opwatch import wording
 
+Item = TypeVar("Item")
+Key = TypeVar("Key")
 Filters = Mapping[str, Collection[str]]  # axis -> the values to keep; none keeps all
 COLUMNS = ("name", "case", "op", "direction", "dtype", "params", "device", "impl", "settings", "case_id")
 
@@ -74,10 +76,20 @@ class Timing:
 
 def pool(measurements: pd.DataFrame) -> list[Timing]:
     """One Timing a series and run: a GEMM shape that three networks list is one case, timed thrice."""
-    groups: dict[object, list[dict[Any, Any]]] = defaultdict(list)
-    for row in measurements.to_dict("records"):
-        groups[row["run"], row["series"]].append(row)
+    groups = grouped(measurements.to_dict("records"), lambda row: (row["run"], row["series"]))
     return [_pooled(rows) for rows in groups.values()]
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def places_by_device(timings: Sequence[Timing]) -> list[list[int]]:
+    """Each device is analysed apart: a GPU does not share its host's noise."""
+    return list(grouped(range(len(timings)), lambda place: timings[place].device).values())
 
 
 def keep(timings: Iterable[Timing], filters: Filters) -> list[Timing]:

@@ -1,7 +1,6 @@
 """Turns changes and their noise into verdicts."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,7 +11,7 @@ from opwatch.analysis import noise
 from opwatch.analysis.arrays import Flags, Floats
 from opwatch.analysis.levels import Levels
 from opwatch.analysis.policy import Policy
-from opwatch.analysis.timings import Timing
+from opwatch.analysis.timings import Timing, places_by_device
 
 SIGNS = {"slower": 1, "faster": -1}
 ORDINARY_SCALES = 3.5  # a case that moved further is not called the same
@@ -63,12 +62,9 @@ class Verdicts:
 
 def judge(timings: Sequence[Timing], levels: Levels, policy: Policy) -> Verdicts:
     """The last row of `levels` is the run that the timings come from, and the rest are its baseline."""
-    by_device = defaultdict(list)  # a GPU does not share its host's noise
-    for column, timing in enumerate(timings):
-        by_device[timing.device].append(column)
     cases: list[Judgement] = []
     usual_shift, disturbed, risen, unconfirmed = 0.0, 0, 0, False
-    for columns in by_device.values():
+    for columns in places_by_device(timings):
         own, part = [timings[column] for column in columns], levels[:, columns]
         part = part[np.isfinite(part.median).any(axis=1)]
         found = noise.estimate(part, [timing.family for timing in own], len(timings))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import pandas as pd
 import streamlit as st
 
+from opwatch.analysis.runs import stored_last
 from opwatch.dashboard import markup
 from opwatch.dashboard.view import View
 
@@ -96,8 +97,7 @@ def op(view: View, default: str, key: str = "op") -> tuple[str | None, pd.DataFr
 
 def main_op(view: View, catalog: pd.DataFrame) -> str:
     """The largest op of the run that was imported last. A log of unrelated benchmarks has none."""
-    candidates = view.runs[view.runs["run"].isin(catalog["run"])]
-    latest = candidates.sort_values("imported", kind="stable")["run"].iloc[-1]
+    latest = stored_last(view.runs[view.runs["run"].isin(catalog["run"])])
     sizes = catalog[catalog["run"] == latest].groupby("op")["measurements"].sum()
     return str(sizes.idxmax()) if sizes.max() > 2 or len(sizes) == 1 else ALL_OPS
 

@@ -15,7 +15,6 @@ from opwatch.dashboard.markup import for_plotly
 
 MOST_LINES = 40
 MOST_LISTED_TICKS = 12
-UNIT_SYMBOLS = {"FLOPs": "FLOP", "bytes": "B"}
 
 
 def against_number(points: pd.DataFrame, title: str, colours: Sequence[str], unit: str = "") -> go.Figure:
@@ -34,7 +33,7 @@ def against_number(points: pd.DataFrame, title: str, colours: Sequence[str], uni
                 hoverinfo="skip",
             )
         figure.add_scatter(x=group["x"].tolist(), y=group["seconds"].tolist(), error_y=_spread(group, trace), **trace)
-    figure.update_xaxes(_number_axis(points["x"], for_plotly(title), UNIT_SYMBOLS.get(unit, "")))
+    figure.update_xaxes(_number_axis(points["x"], for_plotly(title), unit))
     figure.update_yaxes(style.time_axis([*points["low"], *points["high"]]))
     return figure
 
@@ -85,5 +84,5 @@ def _number_axis(values: "pd.Series[float]", title: str, unit: str) -> dict[str,
     if distinct[0] <= 0:
         return {"title": title, "tickvals": distinct if len(distinct) <= MOST_LISTED_TICKS else None}
     if unit or len(distinct) > MOST_LISTED_TICKS:
-        return style.log_axis(title, distinct, lambda value: wording.quantity(value, unit))
+        return style.log_axis(title, distinct, lambda value: wording.amount(value, unit))
     return {"type": "log", "title": title, "tickvals": distinct, "ticktext": [f"{value:,.10g}" for value in distinct]}
