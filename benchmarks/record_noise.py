@@ -12,6 +12,7 @@ import random
 import sys
 
 from collector import matrix
+from collector.cases import Case
 
 RUNS, ROUNDS = 60, 10
 CASES = {"embedding": 12, "cat": 15, "gemm": 27, "slice": 6}
@@ -20,27 +21,27 @@ LONGEST_CALL = 0.001
 Row = tuple[str, list[float]]
 
 
-def one_run(cases: list[matrix.Case], rounds: int) -> list[Row]:
+def one_run(cases: list[Case], rounds: int) -> list[Row]:
     import torch
 
-    from collector import inputs, ops, timing
+    from collector.worker import building, devices, timing
 
     torch.set_num_threads(1)
-    cpu = torch.device("cpu")
-    calls = [ops.OPS[c.op, c.direction](inputs.Inputs(cpu, getattr(torch, c.dtype)), **c.params) for c in cases]
-    taken = [[timing.sample(call, lambda: None)[1][0] for call in calls] for _ in range(rounds)]
+    cpu = devices.get("cpu")
+    watches = [timing.Stopwatch(building.built_in(case, cpu.device, seed=None), cpu, cold=False) for case in cases]
+    taken = [[watch.sample(watch.warm_up(1)) for watch in watches] for _ in range(rounds)]
     return [(case.name, list(samples)) for case, samples in zip(cases, zip(*taken, strict=True), strict=True)]
 
 
-def in_fresh_process(cases: list[matrix.Case], rounds: int) -> list[Row]:
+def in_fresh_process(cases: list[Case], rounds: int) -> list[Row]:
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         return pool.apply(one_run, (cases, rounds))
 
 
-def choose(seed: int) -> list[matrix.Case]:
+def choose(seed: int) -> list[Case]:
     chosen = []
     for suite, count in CASES.items():
-        cases = [case for case in matrix.select([suite], [], []) if not {"srcnn955", "srcnn935"} & set(case.layers)]
+        cases = [case for case in matrix.select([suite]) if not {"srcnn955", "srcnn935"} & set(case.layers)]
         cases = [case for case in cases if "8192" not in case.name]
         tried = random.Random(seed).sample(cases, min(len(cases), 3 * count))
         times = in_fresh_process(tried, 1)

@@ -1,5 +1,9 @@
-"""Times an operator matrix in PyTorch and writes a run file.
+"""Times an operator matrix in PyTorch and writes a run file. Only `op` is public.
 
-Needs only the standard library and torch. The supervisor (`cli`, `session`, `matrix`) never imports
-torch; each round of timings runs in a fresh `worker` process, which may be another interpreter.
+Needs only the standard library and torch. The supervisor never imports torch: it starts fresh processes of
+`collector.worker`, which may be in another interpreter.
 """
+
+from collector.decorator import op
+
+__all__ = ["op"]

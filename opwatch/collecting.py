@@ -2,11 +2,12 @@
 
 import contextlib
 import json
+import re
 import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -17,13 +18,25 @@ from parsers.errors import OpwatchError
 # By its path, not with -m, which would run a user's own collector.py.
 COMMAND = [sys.executable, str(Path(__file__).parents[1] / "collector" / "launch.py"), "cli"]
 
-Progress = Callable[[int, int, str], None]  # steps done, steps in all, the case's name
+Progress = Callable[[float, str], None]  # the share that is done, and the case's name
 
 
-def list_cases(arguments: Sequence[str]) -> list[str]:
-    result = subprocess.run([*COMMAND, "--list", *arguments], capture_output=True, text=True, check=False)
+def command_line(suites: Sequence[str], flags: Mapping[str, object], lockstep: bool = False) -> list[str]:
+    """For `collect`, or for `list_cases` with the flag `list`. A value may be a list, or None to leave it out."""
+    words = ["ab"] * lockstep
+    for name, given in flags.items():
+        flag = f"-{name}" if len(name) == 1 else f"--{name}"
+        values = given if isinstance(given, list) else [given] * bool(given)
+        words += [flag if value is True else f"{flag}={value}" for value in values]
+    return [*words, "--output=-", "--", *suites]
+
+
+def list_cases(arguments: Sequence[str], warn: Callable[[str], None]) -> list[str]:
+    result = subprocess.run([*COMMAND, *arguments], capture_output=True, text=True, check=False)
     if result.returncode:
         raise OpwatchError(result.stderr.strip().removeprefix("error: "))
+    for line in result.stderr.splitlines():
+        warn(line.removeprefix("warning: "))
     return result.stdout.splitlines()
 
 
@@ -66,7 +79,7 @@ def _run_file(store: Store) -> IO[str]:
 def _collector(arguments: Sequence[str]) -> Iterator[subprocess.Popen[str]]:
     """In its own session, so that a signal reaches it once, from here, and its last lines are still read."""
     with subprocess.Popen(
-        [*COMMAND, "--output=-", *arguments],
+        [*COMMAND, *arguments],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -87,26 +100,20 @@ def _collector(arguments: Sequence[str]) -> Iterator[subprocess.Popen[str]]:
 
 def _follow(
     lines: IO[str], run_file: IO[str], progress: Progress, warn: Callable[[str], None]
-) -> tuple[bool, int, list[str]]:
-    """Copy the records to the run file. Returns whether it ended, its count of results, and any other output."""
-    names: dict[int, str] = {}
-    done: set[tuple[int, int]] = set()
-    rounds, finished, messages = 0, False, []
+) -> tuple[bool, bool, list[str]]:
+    """Copy the records to the run file. Returns whether it ended, whether it has a result, and any other output."""
+    finished, has_results, messages = False, False, []
     for line in lines:
         if line.startswith("warning: "):
             warn(line.strip().removeprefix("warning: "))
+        elif step := re.fullmatch(r"progress: ([0-9.]+) .(.*).\n", line):
+            progress(float(step[1]), step[2])
         elif not (line.startswith(('{"opwatch_run"', '{"type"')) and line.endswith("}\n")):
             messages.append(line.rstrip())
         else:
             run_file.write(line)
-            match json.loads(line):
-                case {"opwatch_run": _, "rounds": planned}:
-                    rounds = planned
-                case {"type": "case", "case": case, "name": name}:
-                    names[case] = name
-                case {"type": kind, "case": case, "round": first}:
-                    done.update((case, n) for n in range(first, rounds if kind == "failure" else first + 1))
-                    progress(len(done), len(names) * rounds, names[case])
-                case {"type": "end"}:
-                    finished = True
-    return finished, len(done), messages
+            if line.startswith('{"type":"warning"'):
+                warn(json.loads(line)["text"])
+            has_results |= line.startswith(('{"type":"samples"', '{"type":"failure"'))
+            finished |= line.startswith('{"type":"end"')
+    return finished, has_results, messages

@@ -44,8 +44,17 @@ def amount(value: float, unit: str) -> str:
     """Of seconds, bytes or FLOPs. Any other number has no unit."""
     if unit == "seconds":
         return seconds(value)
+    value = float(f"{value:.3g}")  # first, so that 999.7 kB is 1 MB
     power = min(4, max(0, math.floor(math.log10(value) / 3 + 1e-9)))
     return f"{value / 1000**power:.3g} {' kMGT'[power].strip()}{WORK_SYMBOLS.get(unit, '')}".strip()
+
+
+def size(bytes_: float) -> str:
+    return "" if math.isnan(bytes_) else amount(bytes_, "bytes") if bytes_ else "0 B"
+
+
+def rate(value: float, unit: str) -> str:
+    return f"{amount(value, unit)}/s"
 
 
 def some(items: Sequence[str], most: int, separator: str = ", ") -> str:
@@ -116,7 +125,14 @@ def run_row(run: Mapping[Any, Any]) -> dict[str, Any]:
         "machine": run["machine"] or UNKNOWN,
         "checkout": " ".join(filter(None, [run["branch"], commit, run["dirty"] and "(dirty)"])),
         "note": ", ".join(
-            filter(None, [run["partial"] and "partial", run["failures"] and f"{run['failures']} failed"])
+            filter(
+                None,
+                [
+                    run["lockstep"] and "ab",
+                    run["partial"] and "partial",
+                    run["failures"] and f"{run['failures']} failed",
+                ],
+            )
         ),
     }
 

@@ -53,6 +53,8 @@ class Measurement:
     metrics: dict[str, float] = field(default_factory=dict)
     assumed: dict[str, str] = field(default_factory=dict)  # field -> the value that the log does not state
     failure: str | None = None
+    dispatch: dict[str, int] | None = None  # how often one call runs each operator and kernel
+    script: tuple[str, str] | None = None  # a program, and the expression in it that gives the call to time
 
     @property
     def series(self) -> tuple[str, str | None, str | None, tuple[tuple[str, Value], ...]]:
@@ -72,6 +74,9 @@ class Run:
     partial: bool = False
     environment: dict[str, Any] = field(default_factory=dict)
     assumed: dict[str, str] = field(default_factory=dict)
+    controls: dict[str, float] = field(default_factory=dict)  # seconds of kernels that only the machine can slow
+    peaks: dict[str, dict[str, Any]] = field(default_factory=dict)  # device -> `flops` by dtype, and `bandwidth`
+    lockstep: str | None = None  # shared by two runs whose samples were taken in turns
 
 
 @dataclass

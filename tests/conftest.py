@@ -3,7 +3,10 @@ import json
 import os
 import subprocess
 import sys
+import sysconfig
+import venv
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -70,6 +73,19 @@ def command(store, tmp_path):
 
 
 @pytest.fixture
+def other_python(tmp_path):
+    """An interpreter that finds torch in a place of its own, and has no opwatch."""
+    venv.create(tmp_path / "other", symlinks=True)
+    [packages] = (tmp_path / "other").glob("lib/*/site-packages")
+    for entry in Path(sysconfig.get_path("purelib")).iterdir():
+        if entry.suffix != ".pth" and not entry.name.startswith(("opwatch", "collector", "parsers")):
+            (packages / entry.name).symlink_to(entry)
+    python = tmp_path / "other/bin/python"
+    assert subprocess.run([python, "-c", "import collector"], cwd=tmp_path, capture_output=True).returncode == 1
+    return python
+
+
+@pytest.fixture
 def load_runs(load):
     """Import runs of `mm/n:1` to `mm/n:12` with 1% noise, an hour apart and labelled r0, r1, ...
 
@@ -108,3 +124,36 @@ def load_recorded(load):
         return run
 
     return load_recorded
+
+
+@pytest.fixture
+def load_collected(load):
+    """Import a made-up run file of `mm` with n from 1 to 12: four processes with 1% noise, an hour after the last.
+
+    `slow(n)` is a factor, `trace(n)` more keys of a case's trace, and `machine` slows the controls.
+    """
+    rng, hours = np.random.default_rng(0), itertools.count()
+
+    def load_collected(label, slow=lambda n: 1, trace=lambda n: {}, machine=1, python="3.11"):
+        time = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(hours=next(hours))
+        records = [
+            {"opwatch_run": 2, "label": label, "time": time.isoformat(), "dirty": None, "settings": {"threads": 1}}
+            | {"environment": {"python": python, "cpu": "Z80"}},
+            {"type": "program", "program": 0, "text": "import torch"},
+            {"type": "peaks", "device": "cpu", "flops": {"float32": 1e11}, "bandwidth": 1e10},
+            {"type": "controls", "seconds": {"interpreter": 3e-5 * machine, "arithmetic": 2e-5 * machine}},
+        ]
+        for n in range(1, 13):
+            case = {"name": f"gemm/M:{n}", "op": "gemm", "direction": "forward", "dtype": "float32", "layers": {}}
+            usual = {"dispatch": {"aten::mm": 1, "aten::empty": 1}, "peak_bytes": 4000 * n, "call": "lambda: None"}
+            records += [
+                {"type": "case", "case": n, "device": "cpu", "params": {"M": n, "N": 1000, "K": 50}, **case},
+                {"type": "trace", "case": n, "program": 0, **usual, **trace(n)},
+            ]
+            for process in range(4):
+                seconds = n * 1e-5 * slow(n) * np.exp(rng.normal(0, 0.01) + rng.normal(0, 0.002, 5))
+                records.append({"type": "samples", "case": n, "process": process, "seconds": seconds.tolist()})
+        load("\n".join(map(json.dumps, [*records, {"type": "end"}])), "run.jsonl")
+        return label
+
+    return load_collected

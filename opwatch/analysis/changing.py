@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from opwatch import wording
-from opwatch.analysis import findings, history, pairing, runs, steps
+from opwatch.analysis import causes, findings, history, pairing, runs, steps
 from opwatch.analysis.arrays import median
 from opwatch.analysis.findings import Finding, Origin
 from opwatch.analysis.history import History
@@ -111,7 +111,12 @@ def on_machine(store: Store, known: pd.DataFrame, machine: str | None, policy: P
     ledger = Ledger(decisions.read(store.path, machine), known, past, policy)
     floor = policy.least(STEP_FLOOR)
     found = [step for step in steps.find(past.segments, floor) if excursions or step.kind != "excursion"]
-    return [event for group in _simultaneous(found) if (event := _event(group, past, ledger, floor)).found]
+    changed = [event for group in _simultaneous(found) if (event := _event(group, past, ledger, floor)).found]
+    for event in changed:
+        earlier, later = causes.latest(store, [event.previous]), causes.latest(store, [event.until])
+        for finding in event.found:
+            causes.explain(finding, earlier, later)
+    return changed
 
 
 def headline(found: Sequence[Finding], events: int) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from opwatch import wording
-from opwatch.analysis import history, pairing, results, runs, verdicts
+from opwatch.analysis import causes, controls, history, pairing, results, runs, verdicts
 from opwatch.analysis.findings import Origin
 from opwatch.analysis.ledger import Ledger, first_run_of
 from opwatch.analysis.policy import Policy
@@ -55,12 +55,15 @@ def against_baseline(store: Store, reference: str | None, policy: Policy) -> Che
     own = {timing.series for timing in timings}
     new = [timing for timing in timings if not past or timing.series not in past.columns]
     gone = [timing for timing in before if timing.series not in own]
+    baseline = past.runs[:-1] if past else []
+    machine, last_seen = controls.against(run, baseline), causes.latest(store, baseline)
     result = results.assemble(
         store,
         Origin(run),
         previous,
-        verdicts.judge(past.timings, past.levels, policy) if past else verdicts.Verdicts([], 0, [], []),
+        verdicts.judge(past.timings, past.levels, policy, machine) if past else verdicts.Verdicts([], 0, [], []),
         Ledger(decisions.read(store.path, run["machine"]), known, past, policy),
+        earlier=last_seen,
         gone=gone,
         new=new,
         differences={},
@@ -69,7 +72,7 @@ def against_baseline(store: Store, reference: str | None, policy: Policy) -> Che
     result.warnings[:0] = [*label_notes, *_other_settings(gone, new)]
     if past:
         result.notes[:0] = [_coverage(result.cases, len(timings), run), *_off_main_line(known, run, policy)]
-        _name_older_starts(result, run, past)
+        _explain(store, result, run, past, last_seen)
     elif timings:
         result.warnings.insert(0, f"No case of {run['label']} has a baseline. {_why_no_baseline(known, run, policy)}")
     return Check(**vars(result), run=run["run"], label=run["label"], checked=len(timings) - len(new))
@@ -86,6 +89,10 @@ def _coverage(cases: pd.DataFrame, total: int, run: runs.Run) -> str:
 def _off_main_line(known: pd.DataFrame, run: runs.Run, policy: Policy) -> list[str]:
     if policy.on_main_line(known[known["run"] == run["run"]]).all():
         return []
+    if run["lockstep"]:
+        return [
+            "This run is one side of opwatch ab, so it enters no baseline. opwatch compare sets it against the other"
+        ]
     return [f"This run {_checkout(run, policy)[0]}, so it enters no baseline"]
 
 
@@ -98,6 +105,7 @@ def _checkout(run: runs.Run, policy: Policy) -> tuple[str, str]:
 
 
 def _why_no_baseline(known: pd.DataFrame, run: runs.Run, policy: Policy) -> str:
+    known = known[known["lockstep"].isna() | (known["run"] == run["run"])]
     position = int(np.flatnonzero(known["run"] == run["run"])[0])
     earlier, on_machine = known.iloc[:position], known["machine"].isin([run["machine"]])
     if len(history.before(known, run, policy)):
@@ -127,9 +135,16 @@ def _other_settings(gone: list[Timing], new: list[Timing]) -> list[str]:
     ]
 
 
-def _name_older_starts(result: results.Result, run: runs.Run, past: history.History) -> None:
+def _explain(
+    store: Store, result: results.Result, run: runs.Run, past: history.History, last_seen: causes.Earlier
+) -> None:
     """A pull request should not take the blame for what the main line did just before it."""
-    labels = {earlier["run"]: earlier["label"] for earlier in past.runs}
+    places = {earlier["run"]: place for place, earlier in enumerate(past.runs)}
     for finding in result.found:
-        if (first := first_run_of(finding.flagged, run, past)) != run["run"]:
-            finding.details.insert(0, f"The main line has shown this since {labels[first]}, before this run.")
+        first = places[first_run_of(finding.flagged, run, past)]
+        if past.runs[first]["run"] == run["run"]:
+            causes.explain(finding, last_seen)
+        else:
+            since = past.runs[first]["label"]
+            finding.details.insert(0, f"The main line has shown this since {since}, before this run.")
+            causes.explain(finding, causes.latest(store, past.runs[:first]))

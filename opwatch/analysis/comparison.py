@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from opwatch.analysis import history, levels, pairing, results, runs, verdicts
+from opwatch.analysis import causes, controls, history, levels, lockstep, pairing, results, runs, verdicts
 from opwatch.analysis.findings import Origin
 from opwatch.analysis.ledger import Ledger
 from opwatch.analysis.policy import Policy
@@ -43,16 +43,24 @@ def between(store: Store, base: str, new: str, policy: Policy) -> Comparison:
     bases, news = zip(*matched.pairs, strict=True)
     decided = decisions.read(store.path, new_run["machine"])
     past = history.leading_to(store, history.before(known, new_run, policy), new_run, news) if decided else None
+    if ids[0] != ids[1] and new_run["lockstep"] and new_run["lockstep"] == base_run["lockstep"]:
+        judged = lockstep.judge(matched.pairs, policy)
+    else:
+        judged = verdicts.judge(news, levels.of_timings(bases, news), policy, controls.against(new_run, [base_run]))
+    earlier = {after.series: before for before, after in matched.pairs}
     result = results.assemble(
         store,
         Origin(new_run, base_run["run"][:6]),
         base_run,
-        verdicts.judge(news, levels.of_timings(bases, news), policy),
+        judged,
         Ledger(decided, known, past, policy),
+        earlier=earlier,
         gone=matched.only_base,
         new=matched.only_new,
         differences=matched.differences,
     )
+    for finding in result.found:
+        causes.explain(finding, earlier)
     same = ["Both names mean the same run."] * (ids[0] == ids[1])
     result.warnings[:0] = [*base_notes, *new_notes, *runs.partial(base_run), *same]
     return Comparison(**vars(result), base=ids[0], new=ids[1])

@@ -1,6 +1,7 @@
 """A run's changes as a few statements, ranked by impact, each with its triage."""
 
 import math
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -67,6 +68,17 @@ class Finding:
     def tag(self) -> str:
         """The one word to list it under."""
         return self.verdict if self.state == "open" else self.state
+
+    @property
+    def worst(self) -> Move:
+        return max(self.flagged or self.region.moves, key=lambda move: abs(move.change))
+
+    @property
+    def reproduction(self) -> str | None:
+        """The command that prints a script of its worst case, where the collector recorded one."""
+        timing = self.worst.timing
+        is_wanted = self.verdict == "slower" and timing.dispatch is not None
+        return f"opwatch repro {timing.run} {shlex.quote(timing.name)}" if is_wanted else None
 
     def lines(self, everything: bool = False) -> list[str]:
         """What is said under the statement."""

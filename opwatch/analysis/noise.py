@@ -66,10 +66,11 @@ class Noise:
     replicated: Flags
 
 
-def estimate(levels: Levels, families: Sequence[str], tests: int = 0) -> Noise:
+def estimate(levels: Levels, families: Sequence[str], tests: int = 0, controls: Sequence[float] = ()) -> Noise:
     """The last row of `levels` is the new run. Every case is in it, and in at least one row before.
 
-    `tests` counts the cases that share the alarm rate, where these are only a part of the run.
+    `tests` counts the cases that share the alarm rate, where these are only a part of the run. `controls` are
+    the changes of kernels that only the machine can move.
     """
     suite, table, replicated = Suite(families), levels.level, levels.replicated
     past = baseline.learn(table[:-1], table[-1], levels[:-1].least_noise, suite)
@@ -94,14 +95,17 @@ def estimate(levels: Levels, families: Sequence[str], tests: int = 0) -> Noise:
     run_room, op_room = (np.hypot(margin, usual) - margin for usual in (usual_shift, usual_op_shift))
     run_room = np.maximum(run_room + disturbance, min(LOAD_DRIFT, reach / 2))
     op_room += np.minimum(min(disturbance, abs(shift)), np.abs(centre - shift))  # load slows the ops unevenly
-    shared = np.clip(shift, -run_room, run_room)
-    drift = shared + np.clip(centre - shared, -op_room, op_room)
+    # As far as a control moved that way, the machine accounts for a shift, of the run or of one op.
+    least_moved, most_moved = min([0, *controls]), max([0, *controls])
+    explained = np.clip(shift, least_moved, most_moved)
+    shared = explained + np.clip(shift - explained, -run_room, run_room)
+    drift = shared + np.clip(centre - shared, least_moved - explained - op_room, most_moved - explained + op_room)
 
     really_moved = np.abs(centre - drift) > margin  # its op did, further than the machine goes
     unseen[really_moved & (np.bincount(suite.group)[suite.group] >= LARGE_OP)] = 0  # no stray jump explains that
     least = np.maximum(np.where(really_moved, 1, LEAST_SHARE) * margin, unseen)
     least = np.maximum(least, min(LEAST_JUMP, reach))
-    most = np.maximum(own, MOST_WITH_DRIFT)
+    most = np.maximum(own, MOST_WITH_DRIFT) + abs(explained)
     extra_load = _extra_load(levels)
     busier, calmer = replicated * max(0, extra_load), replicated * max(0, -extra_load)
     return Noise(

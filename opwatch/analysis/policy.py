@@ -44,4 +44,6 @@ class Policy:
         return math.log1p(default if self.floor is None else self.floor)
 
     def on_main_line(self, runs: pd.DataFrame) -> "pd.Series[bool]":
-        return (runs["branch"].isna() | runs["branch"].isin(self.main)) & (self.dirty | ~runs["dirty"].isin([True]))
+        """The runs of `ab` never are: a side is an experiment, timed beside another process."""
+        on_branch = runs["branch"].isna() | runs["branch"].isin(self.main)
+        return on_branch & (self.dirty | ~runs["dirty"].isin([True])) & runs["lockstep"].isna()

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from opwatch import wording
-from opwatch.analysis import findings, pairing, regions, runs
+from opwatch.analysis import causes, findings, pairing, regions, runs
 from opwatch.analysis.findings import Finding, Origin
 from opwatch.analysis.ledger import Ledger
 from opwatch.analysis.suite import FEWEST_CASES
@@ -30,6 +30,10 @@ COLUMNS = (
     "finding",
     "statement",
     "state",
+    "dispatch_change",
+    "base_bytes",
+    "new_bytes",
+    "memory_grew",
 )
 SLIGHT_SHIFT, NOTABLE_SHIFT = math.log(1.03), math.log(1.1)
 CASES_LISTED = 3
@@ -41,6 +45,7 @@ class Result:
     found: list[Finding]  # worst first
     warnings: list[str]  # why it may mislead
     notes: list[str]
+    memory: list[str]  # where peak memory grew
 
     @property
     def findings(self) -> pd.DataFrame:
@@ -54,19 +59,23 @@ def assemble(
     verdicts: Verdicts,
     ledger: Ledger,
     *,
+    earlier: causes.Earlier,
     gone: Sequence[Timing],
     new: Sequence[Timing],
     differences: dict[str, tuple[str, str]],
     why_new: str | None = None,
 ) -> Result:
-    """`previous` is the base run, or the baseline's latest. `differences` are between its set-up and the new run's."""
+    """`previous` is the base run, or the baseline's latest. `differences` are between its set-up and the new run's.
+
+    `earlier` has the cases as they were.
+    """
     run, moves = origin.run, [case.move for case in verdicts.cases]
     sides = [side for side in (previous, run) if side and side["failures"]]
     failures = queries.failures(store.path, runs=[side["run"] for side in sides]) if sides else None
     found = findings.find(moves, verdicts.usual_shift, origin, ledger)
     owners = {move: finding for finding in found for move in finding.flagged}
     rows = [
-        *(_judged_row(case, owners.get(case.move)) for case in verdicts.cases),
+        *(_judged_row(case, owners.get(case.move), earlier) for case in verdicts.cases),
         *(_lone_row(timing, "gone", _why_missing(timing, run, failures)) for timing in gone),
         *(_lone_row(t, "new", why_new or _why_missing(t, previous or run, failures)) for t in new),
     ]
@@ -79,13 +88,14 @@ def assemble(
     shift = regions.shift_of(moves) if len(moves) >= FEWEST_CASES else 0
     moved = f"The whole run moved: its typical op takes {wording.times(math.exp(shift))} the time"
     if abs(shift) > max(NOTABLE_SHIFT, verdicts.usual_shift):
-        warnings.append(
-            f"{moved}. A new build can do that, and so can the machine's load. Repeat the base to tell which."
-        )
+        blame = verdicts.blame
+        warnings.append(f"{moved}. {blame if isinstance(blame, str) else blame.blame(shift)}")
     elif abs(shift) > SLIGHT_SHIFT:
         notes.append(f"{moved}, and every ratio includes that")
     cases = pd.DataFrame(sorted(rows, key=_worst_first), columns=COLUMNS)
-    return Result(cases, found, [*warnings, *verdicts.warnings, *_failed(run, failures)], notes + verdicts.notes)
+    warnings += [*verdicts.warnings, *_failed(run, failures)]
+    memory = causes.memory_growth([(earlier[m.timing.series], m.timing) for m in moves if m.timing.series in earlier])
+    return Result(cases, found, warnings, notes + verdicts.notes, memory)
 
 
 def headline(cases: pd.DataFrame) -> str:
@@ -97,7 +107,8 @@ def headline(cases: pd.DataFrame) -> str:
         slower += f", {'all' if triaged == counts['slower'] else f'{triaged:,}'} triaged" * bool(triaged)
     else:
         slower = "no case is slower" if cases["ratio"].notna().any() else "nothing could be checked"
-    return f"{slower} ({others})" if others else slower
+    grown = f"; memory grew in {cases['memory_grew'].sum():,}" * bool(cases["memory_grew"].any())
+    return (f"{slower} ({others})" if others else slower) + grown
 
 
 def vanished(cases: pd.DataFrame) -> list[str]:
@@ -113,7 +124,7 @@ def sharpness(cases: pd.DataFrame) -> list[str]:
     )
 
 
-def _judged_row(case: Judgement, finding: Finding | None) -> dict[str, Any]:
+def _judged_row(case: Judgement, finding: Finding | None, earlier: causes.Earlier) -> dict[str, Any]:
     move = case.move
     numbers = math.exp(move.before), math.exp(move.after), math.exp(move.change), case.low, case.high, case.detectable
     return {
@@ -125,6 +136,7 @@ def _judged_row(case: Judgement, finding: Finding | None) -> dict[str, Any]:
         "finding": finding and finding.id,
         "statement": finding and finding.statement,
         "state": finding and finding.state,
+        **causes.columns(earlier.get(move.timing.series), move.timing),
     }
 
 
@@ -139,6 +151,8 @@ def _lone_row(timing: Timing, verdict: str, reason: str) -> dict[str, Any]:
         "finding": None,
         "statement": None,
         "state": None,
+        **causes.columns(None, timing),
+        **({"new_bytes": math.nan} if verdict == "gone" else {}),
     }
 
 

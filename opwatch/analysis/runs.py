@@ -42,8 +42,15 @@ def find(runs: pd.DataFrame, reference: str) -> tuple[Run, list[str]]:
 
 
 def stored_last(runs: pd.DataFrame) -> str:
-    """Of a file with several runs, its newest."""
+    """Of a file with several runs, its newest. A side of `ab` only if there is nothing else."""
+    runs = runs[runs["lockstep"].isna()] if runs["lockstep"].isna().any() else runs
     return str(runs.sort_values("imported", kind="stable")["run"].iloc[-1])
+
+
+def partner(runs: pd.DataFrame, run: Run) -> str | None:
+    """The other side, for a run of `ab`."""
+    same = (runs["lockstep"] == run["lockstep"]) & (runs["imported"] == run["imported"]) & (runs["run"] != run["run"])
+    return str(runs["run"][same].iloc[0]) if run["lockstep"] and same.any() else None
 
 
 def partial(run: Run) -> list[str]:

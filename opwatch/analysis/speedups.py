@@ -17,7 +17,7 @@ Names = str | Sequence[str] | None
 Pair = tuple[Timing, Timing]
 
 ONLY_SHAPES = "These measurements differ only in their parameters. Add a second run, device or implementation."
-CONVENTIONAL_BASELINES = ("cpu", "ROCm", "PyTorch", "float32", "eager", "True")
+CONVENTIONAL_BASELINES = ("cpu", "ROCm", "PyTorch", "float32", "eager", "hot", "True")
 
 
 @dataclass(frozen=True)

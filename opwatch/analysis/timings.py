@@ -39,6 +39,8 @@ class Timing:
     resolution: float
     networks: dict[str, int]  # how many of each one's listed layers it is
     assumed: dict[str, str]
+    metrics: dict[str, float]
+    dispatch: dict[str, int] | None
 
     @cached_property
     def seconds(self) -> float:
@@ -67,6 +69,8 @@ class Timing:
             return self.family
         if axis in ("run", "machine", "dtype", "device", "impl"):
             return str(getattr(self, axis) or wording.UNKNOWN)
+        if axis == "cache" and "threads" in self.settings and axis not in self.params:
+            return str(self.settings.get(axis, "hot"))  # a collected run names its cache only when it is cold
         return wording.value(self.settings.get(axis, self.params.get(axis, wording.UNKNOWN)))
 
     def columns(self) -> dict[str, Any]:
@@ -103,7 +107,7 @@ def varying(timings: Collection[Timing], axes: Iterable[str]) -> list[str]:
 def _pooled(rows: list[dict[Any, Any]]) -> Timing:
     shared = "run label time machine name case_id series op direction dtype params device impl settings assumed"
     return Timing(
-        **{key: rows[0][key] for key in shared.split()},
+        **{key: rows[0][key] for key in [*shared.split(), "metrics", "dispatch"]},
         samples=np.array([sample for row in rows for sample in row["samples"]]),
         processes=np.array([process for row in rows for process in row["processes"] or [0] * len(row["samples"])]),
         resolution=max(row["resolution"] for row in rows),

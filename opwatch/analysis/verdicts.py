@@ -9,6 +9,7 @@ import numpy as np
 from opwatch import wording
 from opwatch.analysis import noise
 from opwatch.analysis.arrays import Flags, Floats
+from opwatch.analysis.controls import Controls
 from opwatch.analysis.levels import Levels
 from opwatch.analysis.policy import Policy
 from opwatch.analysis.timings import Timing, places_by_device
@@ -19,6 +20,7 @@ SHORT_BASELINE, SAME_WITHIN = 5, math.log(1.25)  # with so few runs, a wide scat
 BLIND = math.log(2.5)  # a case that could not show this is not called the same
 ONE_DIGIT_STEP = math.log(1.55)  # 2 to 3 may be rounding. 1 to 2 may be too, but is more often a doubling
 REPEAT = "Repeat the run, on a quieter machine if you can, to settle it."
+UNKNOWN_BLAME = "A new build can do that, and so can the machine's load. Repeat the base to tell which."
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,23 +60,25 @@ class Verdicts:
     usual_shift: float  # a natural log: the machine is not known to move a whole run further
     warnings: list[str]
     notes: list[str]
+    blame: str | Controls = UNKNOWN_BLAME  # for a shift of the whole run
 
 
-def judge(timings: Sequence[Timing], levels: Levels, policy: Policy) -> Verdicts:
+def judge(timings: Sequence[Timing], levels: Levels, policy: Policy, controls: Controls | None = None) -> Verdicts:
     """The last row of `levels` is the run that the timings come from, and the rest are its baseline."""
     cases: list[Judgement] = []
     usual_shift, disturbed, risen, unconfirmed = 0.0, 0, 0, False
+    machine = list(controls.changes.values()) if controls else []
     for columns in places_by_device(timings):
         own, part = [timings[column] for column in columns], levels[:, columns]
         part = part[np.isfinite(part.median).any(axis=1)]
-        found = noise.estimate(part, [timing.family for timing in own], len(timings))
+        found = noise.estimate(part, [timing.family for timing in own], len(timings), machine)
         judged = _judgements(own, part, found, policy)
         cases += judged
         usual_shift, disturbed = max(usual_shift, found.usual_shift), disturbed + int(found.disturbed.sum())
         risen += int((found.rise > np.maximum(found.margin, policy.least())).sum())
         lone = ~found.replicated & (found.runs < SHORT_BASELINE)
         unconfirmed |= any(case.move.verdict == "slower" for case, weak in zip(judged, lone, strict=True) if weak)
-    warnings = []
+    warnings = controls.warnings() if controls and policy.threshold is None else []
     if policy.threshold is None and 2 * disturbed > len(cases):
         warnings.append(
             "This run is much noisier than its baseline, so only large changes are flagged. A busy machine does that, "
@@ -87,7 +91,7 @@ def judge(timings: Sequence[Timing], levels: Levels, policy: Policy) -> Verdicts
         notes.append(f"The baseline of {wording.count(risen, 'case')} restarted at a slower level: see opwatch changes")
     if unconfirmed:
         notes.append("With one process a run and few runs, a lone case can jump by chance. Repeat the run to be sure")
-    return Verdicts(cases, usual_shift, warnings, notes)
+    return Verdicts(cases, usual_shift, warnings, notes, controls or UNKNOWN_BLAME)
 
 
 def _judgements(timings: list[Timing], levels: Levels, found: noise.Noise, policy: Policy) -> list[Judgement]:
@@ -106,11 +110,9 @@ def _judgements(timings: list[Timing], levels: Levels, found: noise.Noise, polic
         detectable, margin = max(up[i], least), max(found.margin[i] + rounding[i], least)
         if policy.threshold is not None:
             detectable = margin = least
-            verdict, reason = _by_threshold(change[i], least)
-        elif low > 1 and size > least:
-            verdict, reason = "slower", f"At least {wording.times(low)} the time, after allowing for noise."
-        elif high < 1 and size > least:
-            verdict, reason = "faster", f"At most {wording.times(high)} the time, after allowing for noise."
+            verdict, reason = by_threshold(change[i], least)
+        elif (low > 1 or high < 1) and size > least:
+            verdict, reason = against_noise(low, high)
         elif moved[i] and size > least:
             verdict, reason = "unsure", _why_unsure(bool(coarse[i]), bool(found.disturbed[i]))
         elif up[i] > max(BLIND, least):
@@ -124,7 +126,14 @@ def _judgements(timings: list[Timing], levels: Levels, found: noise.Noise, polic
     return judgements
 
 
-def _by_threshold(change: float, least: float) -> tuple[str, str]:
+def against_noise(low: float, high: float) -> tuple[str, str]:
+    """For an interval that is clear of 1."""
+    if low > 1:
+        return "slower", f"At least {wording.times(low)} the time, after allowing for noise."
+    return "faster", f"At most {wording.times(high)} the time, after allowing for noise."
+
+
+def by_threshold(change: float, least: float) -> tuple[str, str]:
     limit = wording.times(math.exp(least))
     if abs(change) <= least + 1e-12:
         return "same", f"Within the threshold of {limit}."

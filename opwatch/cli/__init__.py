@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from opwatch.cli import changes, collect, output, serve, speedup, stored, triage, verdicts
+from opwatch.cli import ab, changes, collect, output, repro, serve, speedup, stored, triage, verdicts
 from parsers.errors import OpwatchError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("collect")(collect.collect)
+app.command("ab")(ab.ab)
 app.command("import")(stored.import_)
 app.command("runs")(stored.runs)
 app.command("speedup")(speedup.speedup)
@@ -24,6 +25,7 @@ app.command("compare")(verdicts.compare)
 app.command("check")(verdicts.check)
 app.command("changes")(changes.changes)
 app.command("triage")(triage.triage)
+app.command("repro")(repro.repro)
 app.command("serve")(serve.serve)
 
 

@@ -25,7 +25,8 @@ def write(
         lines += _finding(finding)
     if len(result.found) > FINDINGS_SHOWN:
         lines.append(f"- and {len(result.found) - FINDINGS_SHOWN:,} smaller findings")
-    if result.found:
+    lines += [f"- **Memory:** {_plain(statement)}" for statement in result.memory[:FINDINGS_SHOWN]]
+    if result.found or result.memory:
         lines.append("")
     lines += [line for note in notes for line in (_plain(note), "")]
     room = MOST_CHARACTERS - len("\n".join(lines))

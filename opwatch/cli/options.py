@@ -30,3 +30,31 @@ Main = Annotated[
     ),
 ]
 Dirty = Annotated[bool, typer.Option("--dirty", help="Let runs with uncommitted changes into the baseline.")]
+
+# Of `collect` and `ab`. The collector checks the values.
+Suites = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[SUITE]...",
+        help="embedding, embedding-backward, gemm, cat, slice, core, or a .py or .toml file. Default: the first five.",
+    ),
+]
+Keywords = Annotated[
+    list[str] | None, typer.Option("-k", metavar="WORDS", help="Keep the cases whose name or network holds every word.")
+]
+List = Annotated[bool, typer.Option("--list", help="Print the cases' names and stop.")]
+Devices = Annotated[list[str] | None, typer.Option(help="May repeat. Default: the CPU and any accelerator.")]
+Dtypes = Annotated[list[str] | None, typer.Option(help="Time this dtype in place of each suite's own. May repeat.")]
+Threads = Annotated[int | None, typer.Option(min=1, help="Intra-op threads.", show_default="1")]
+Cache = Annotated[
+    str | None, typer.Option(metavar="hot|cold", help="cold empties the cache before each call.", show_default="hot")
+]
+Budget = Annotated[
+    str | None,
+    typer.Option(metavar="TIME", help="The most time for the whole run, as in 90s or 5m.", show_default="by its size"),
+]
+Timeout = Annotated[
+    str | None, typer.Option(metavar="TIME", help="A case that takes longer has hung.", show_default="2m")
+]
+Machine = Annotated[str | None, typer.Option(help="Default: the CPU model, cores and GPU.")]
+Branch = Annotated[str | None, typer.Option(help="Default: the CI's variables, else git.")]

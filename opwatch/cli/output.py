@@ -79,10 +79,17 @@ def findings(found: Sequence["Finding"], everything: bool) -> None:
         out.print(Text(f"  {finding.tag:9}", style) + _text(finding.statement), soft_wrap=True)
         for line in finding.lines(everything):
             say(f"{'':11}{line}")
+        if finding.reproduction:
+            say(f"{'':11}{finding.reproduction}", "dim")
         link = finding.decision.link if finding.decision else ""
         say(f"{'':11}finding {finding.id} {link}".rstrip(), "dim")
     if len(shown) < len(found):
         say(f"  {len(shown)} of {len(found):,} findings shown; --all lists every one.", "dim")
+
+
+def memory_growth(statements: Sequence[str]) -> None:
+    for statement in statements:
+        out.print(Text(f"  {'memory':9}", STYLES["slower"]) + _text(statement), soft_wrap=True)
 
 
 def rows_as_json(rows: Iterable[Mapping[Any, object]]) -> None:

@@ -29,9 +29,9 @@ def compare(
     """Say which cases are slower or faster in NEW than in BASE, beyond noise. Exits 1 if any is slower."""
     import opwatch
 
-    _one_form(markdown, as_json)
+    one_form(markdown, as_json)
     result = opwatch.compare(opwatch.Store(db), base, new, floor=floor, threshold=threshold)
-    _show(result, f"{base} → {new}", everything, markdown, as_json)
+    show(result, f"{base} → {new}", everything, markdown, as_json)
     if any(f.verdict == "slower" and not f.fails for f in result.found) and not (markdown or as_json):
         output.say("\ncompare exits 1 for a triaged regression too. opwatch check does not.", "dim")
     raise typer.Exit(int((result.cases["verdict"] == "slower").any()))
@@ -54,9 +54,9 @@ def check(
     """Judge a run against its baseline, as a CI gate. Exits 1 only for a regression that is not triaged away."""
     import opwatch
 
-    _one_form(markdown, as_json)
+    one_form(markdown, as_json)
     result = opwatch.check(opwatch.Store(db), run, floor=floor, threshold=threshold, main=main, dirty=dirty)
-    _show(result, f"{result.label} against its baseline", everything, markdown, as_json)
+    show(result, f"{result.label} against its baseline", everything, markdown, as_json)
     if require_baseline and not result.checked:
         raise OpwatchError(
             f"No case of {result.label} could be checked, and --require-baseline is set. "
@@ -67,12 +67,12 @@ def check(
     raise typer.Exit(int(not result.passed))
 
 
-def _one_form(markdown: bool, as_json: bool) -> None:
+def one_form(markdown: bool, as_json: bool) -> None:
     if markdown and as_json:
         raise OpwatchError("--markdown and --json both print to standard output. Choose one.")
 
 
-def _show(result: "Result", subject: str, everything: bool, markdown: bool, as_json: bool) -> None:
+def show(result: "Result", subject: str, everything: bool, markdown: bool, as_json: bool) -> None:
     from opwatch.analysis import results
 
     cases = result.cases
@@ -89,6 +89,7 @@ def _show(result: "Result", subject: str, everything: bool, markdown: bool, as_j
         output.cases(rows, len(cases))
         output.say(headline, "bold")
         output.findings(result.found, everything)
+        output.memory_growth(result.memory)
         for line in results.vanished(cases):
             output.say(f"  {line}", "yellow")
         for note in notes:

@@ -52,6 +52,12 @@ def show(view: View, found: Sequence[Finding], policy: Policy, key: str = "") ->
                 st.caption(f"The first {CARDS_DRAWN} are shown. Filter in the sidebar for the others.")
 
 
+def memory_growth(statements: Sequence[str]) -> None:
+    for statement in statements[:CARDS_DRAWN]:
+        with st.container(border=True):
+            st.markdown(f":orange-badge[:material/memory: memory] {_unbroken(statement)}")
+
+
 def draw(view: View, card: Card, policy: Policy, key: str = "") -> None:
     colour, icon = BADGES[card.tag]
     # The keys hold what is stored, so that saving closes the form, and a change made elsewhere shows in it.
@@ -64,11 +70,13 @@ def draw(view: View, card: Card, policy: Policy, key: str = "") -> None:
             _form(view, card, policy, key)
         links = actions.container(horizontal=True, horizontal_alignment="center")
         if card.finding:
-            worst = max(card.finding.flagged or card.finding.region.moves, key=lambda move: abs(move.change))
-            opened = [{parts.OPEN_CASE: worst.timing.case_id}]
+            worst = card.finding.worst.timing
+            opened = [{parts.OPEN_CASE: worst.case_id}]
             links.button(
                 "History", f"case-{key}", "Of its worst case", st.session_state.update, opened, type="tertiary"
             )
+            with links:
+                parts.script_button(view, worst, key)
         if card.link:
             links.link_button("Link", card.link, type="tertiary", key=f"link-{key}")
 

@@ -7,12 +7,13 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from opwatch import wording
+from opwatch import reproducing, wording
 from opwatch.analysis.timings import Timing
 from opwatch.dashboard import markup
 from opwatch.dashboard.view import View
 
 ROWS_SHOWN = 5000
+DEVICE_TIME = "device time"
 CHART_CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d"]}
 OPEN_CASE = "open_case"  # the shell opens the History page when this key holds a case
 
@@ -38,6 +39,8 @@ def table(
     def open_clicked() -> None:
         st.session_state[OPEN_CASE] = case_ids[st.session_state[f"{key}-click"].row]
 
+    times = [*times, *(name for name in rows.columns if name == DEVICE_TIME)]
+    sizes = [name for name in rows.columns if name.endswith("memory")]
     shown = rows.head(ROWS_SHOWN).reset_index(drop=True)
     config: dict[str, Any] = {}
     if "case" in shown:  # left to itself, the column stops short of a long case's last parameters
@@ -50,11 +53,14 @@ def table(
     formats: dict[Any, str | Callable[[Any], str] | None] = {
         **dict.fromkeys(times, wording.seconds),
         **dict.fromkeys(ratios, wording.times),
+        **dict.fromkeys(sizes, wording.size),
     }
     st.dataframe(shown.style.format(formats), hide_index=True, column_config=config, placeholder="")
     if len(rows) > ROWS_SHOWN:
         st.caption(f"The first {ROWS_SHOWN:,} of {len(rows):,} rows. The download has them all.")
-    in_seconds = rows.rename(columns={name: f"{name} (s)" for name in times})
+    in_seconds = rows.rename(
+        columns={name: f"{name} (s)" for name in times} | {name: f"{name} (bytes)" for name in sizes}
+    )
     st.download_button(
         "CSV",
         lambda: markup.for_spreadsheet(in_seconds),
@@ -65,6 +71,26 @@ def table(
         type="tertiary",
         icon=":material/download:",
     )
+
+
+def metrics(timing: Timing) -> dict[str, float]:
+    """More columns of a `table`, for what the collector measures beside the time."""
+    names = {"device_seconds": DEVICE_TIME, "peak_bytes": "peak memory"}
+    return {name: timing.metrics[key] for key, name in names.items() if key in timing.metrics}
+
+
+def script_button(view: View, timing: Timing, key: str, label: str = "Script") -> None:
+    if timing.dispatch is not None:
+        st.download_button(
+            label,
+            lambda: reproducing.script(view.store, timing.run, [timing.name]),
+            "reproduce.py",
+            "text/x-python",
+            key=f"script-{key}",
+            help="A stand-alone script that times the case with torch alone",
+            on_click="ignore",
+            type="tertiary",
+        )
 
 
 def caveats(view: View, timings: Iterable[Timing]) -> None:

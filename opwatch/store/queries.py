@@ -2,6 +2,7 @@
 
 import functools
 import json
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -31,9 +32,10 @@ def runs(path: Path) -> pd.DataFrame:
     return _frame(
         path,
         """SELECT run, label, time, machine, branch, commit, dirty, partial, measured AS measurements,
-                  failed AS failures, name AS source, format, imported, environment, assumed, skipped, warnings
+                  failed AS failures, name AS source, format, imported, environment, assumed, skipped, warnings,
+                  controls, peaks, lockstep
            FROM runs JOIN sources USING (source) ORDER BY time, number""",
-        objects=["environment"],
+        objects=["environment", "controls", "peaks"],
     )
 
 
@@ -62,10 +64,10 @@ def measurements(
     return _frame(
         path,
         f"""SELECT {IDENTITY}, m.seconds, m.samples, m.processes, m.resolution, m.context, m.layers, m.metrics,
-                   m.assumed, s.case_id, s.key AS series
+                   m.assumed, s.case_id, s.key AS series, m.dispatch
             FROM {JOINED} WHERE m.seconds IS NOT NULL {where} {newest if newest_only else ""} {IN_ORDER}""",
         parameters,
-        objects=["layers", "metrics", "assumed"],
+        objects=["layers", "metrics", "assumed", "dispatch"],
     )
 
 
@@ -120,6 +122,17 @@ def latest_before(path: Path, run: str) -> tuple[str, bool] | None:
     return (found[0][0], found[0][1]) if found else None
 
 
+def source(path: Path, run: str) -> tuple[bytes, int]:
+    """The bytes that a run was read from, and its place among their runs."""
+    with reading(path) as connection:
+        [(content, place)] = connection.execute(
+            """SELECT content, (SELECT count(*) FROM runs WHERE source = r.source AND number < r.number)
+               FROM runs r JOIN sources USING (source) WHERE run = ?""",
+            [run],
+        ).fetchall()
+    return zlib.decompress(content), place
+
+
 def _where(
     *, runs: Sequence[str] | None, op: str | None = None, case_id: str | None = None
 ) -> tuple[str, list[object]]:
@@ -148,7 +161,8 @@ def _frame(path: Path, sql: str, parameters: Sequence[object] = (), objects: Seq
             columns[name] = pd.Series([dict(_typed(text)) for text in column.to_pylist()], dtype=object)
         else:
             cells = column.to_pylist()
-            columns[name] = pd.Series(list(map(json.loads, cells)) if name in objects else cells, dtype=object)
+            cells = [cell and json.loads(cell) for cell in cells] if name in objects else cells
+            columns[name] = pd.Series(cells, dtype=object)
     return pd.DataFrame(columns)
 
 

@@ -94,6 +94,12 @@ MIGRATIONS = [
         members STRUCT(series VARCHAR, before DOUBLE, after DOUBLE, flagged BOOLEAN)[] NOT NULL
     );
     """,
+    """
+    ALTER TABLE runs ADD COLUMN controls JSON DEFAULT '{}';
+    ALTER TABLE runs ADD COLUMN peaks JSON DEFAULT '{}';
+    ALTER TABLE runs ADD COLUMN lockstep VARCHAR;      -- the same in the two runs of one `ab`
+    ALTER TABLE measurements ADD COLUMN dispatch JSON; -- null where it was not traced
+    """,
 ]
 
 

@@ -148,6 +148,9 @@ def _run_row(run: Run) -> dict[str, object]:
         "failed": sum(bool(measurement.failure) for measurement in run.measurements),
         "environment": json.dumps(run.environment),
         "assumed": assumptions([run]),
+        "controls": json.dumps(run.controls),
+        "peaks": json.dumps(run.peaks),
+        "lockstep": run.lockstep,
     }
 
 
@@ -178,4 +181,5 @@ def _measurement_row(measurement: Measurement) -> dict[str, object]:
         "metrics": json.dumps(measurement.metrics),
         "assumed": json.dumps(measurement.assumed),
         "failure": measurement.failure,
+        "dispatch": None if measurement.dispatch is None else json.dumps(measurement.dispatch),
     }

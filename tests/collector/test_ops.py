@@ -1,13 +1,17 @@
 import pytest
 import torch
 
-from collector import memory, ops, timing
-from collector.inputs import Inputs
+from collector import matrix
+from collector.cases import Case
+from collector.worker import building, devices, memory, ops, tracing
+from collector.worker.inputs import PooledInputs
+
+CPU = torch.device("cpu")
 
 
 @pytest.fixture
 def make():
-    return Inputs(torch.device("cpu"), torch.float32)
+    return PooledInputs(CPU, torch.float32, gradients=False, seed=0)
 
 
 def test_each_op_gives_the_shape_that_its_parameters_say(make):
@@ -17,7 +21,7 @@ def test_each_op_gives_the_shape_that_its_parameters_say(make):
 
 
 def test_slice_copies(make):
-    result = ops.slice_copy(make, shape=[20, 50], begin=[10, 10], height=4, width=8)()
+    result = ops.slice_(make, shape=[20, 50], begin=[10, 10], height=4, width=8)()
     assert result.shape == (4, 8)
     assert result.untyped_storage().nbytes() == 4 * 8 * 4
 
@@ -33,25 +37,38 @@ def test_embedding_backward_times_the_weight_gradient_alone(make, contiguous):
     torch.testing.assert_close(call(), weight.grad)
 
 
-def test_inputs_larger_than_the_pool_are_filled_to_the_end(make):
-    tail = make.uniform([3, 1 << 19])[-1]
-    assert 0.49 < tail.mean() < 0.51
+@pytest.mark.parametrize("rows", [3, 140])
+def test_inputs_are_filled_to_the_end_whether_or_not_they_fit_in_the_pool(make, rows):
+    assert 0.49 < make.uniform([rows, 1 << 19])[-1].mean() < 0.51
 
 
-def test_work_that_is_only_queued_is_timed_and_a_sample_is_per_call(monkeypatch):
-    clock = {"now": 0.0, "queued": 0}
+def test_inputs_do_not_overlap_are_aligned_and_move_with_the_seed(make):
+    first, second = make.uniform([3]), make.uniform([5])
+    assert second.data_ptr() - first.data_ptr() == 64
+    assert first.data_ptr() % 64 == 0
+    assert PooledInputs(CPU, torch.float32, False, seed=1).uniform([3]).data_ptr() != first.data_ptr()
 
-    def launch():
-        clock["queued"] += 1
 
-    def synchronize():
-        clock["now"] += 1e-5 * clock["queued"]
-        clock["queued"] = 0
+def test_every_core_case_runs_and_backward_leaves_the_forward_pass_out():
+    for case in matrix.select(["core"]):
+        dispatch = tracing.trace(building.built_in(case, CPU, seed=0), devices.get("cpu"))["dispatch"]
+        if case.op not in ("add", "bmm", "sum", "embedding_bag"):  # their backward calls the same op, or none
+            assert (f"aten::{case.op}" in dispatch) == (case.direction == "forward"), case.name
 
-    monkeypatch.setattr(timing.time, "perf_counter", lambda: clock["now"])
-    calls, seconds = timing.sample(launch, synchronize)
-    assert calls >= 50
-    assert seconds == pytest.approx([1e-5] * timing.BLOCKS)
+
+def test_backward_gives_each_input_s_gradient_and_does_not_accumulate():
+    case = Case("linear", "backward", "float32", {"tokens": 2, "in_features": 3, "out_features": 5})
+    call = building.built_in(case, CPU, seed=0)
+    first = [gradient.clone() for gradient in call()]
+    assert [list(gradient.shape) for gradient in first] == [[2, 3], [5], [5, 3]]
+    torch.testing.assert_close(list(call()), first)
+
+
+def test_a_trace_has_the_nested_operators_and_the_peak_without_the_inputs():
+    x = torch.rand(100, 100)
+    found = tracing.trace(lambda: x.t().contiguous() + 1, devices.get("cpu"))
+    assert {"aten::contiguous", "aten::copy_", "aten::add"} <= set(found["dispatch"])
+    assert found["peak_bytes"] == pytest.approx(2 * 40_000, abs=64)
 
 
 def test_a_container_s_limit_counts_as_well_as_the_machine_s(tmp_path):

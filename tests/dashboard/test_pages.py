@@ -50,7 +50,9 @@ def test_every_page_and_each_of_its_axes_draws_or_says_why_not(open_page, load, 
     assert app.dataframe or app.info or app.error or title == "Import"
     for box in [box for box in app.selectbox if box.key in ("op", "case_op", "x", "colour", "axis")]:
         for option in box.options:
-            value = {"work": "(work)", "case": "(case)", "implementation": "impl"}.get(option, option)
+            value = {"work": "(work)", "case": "(case)", "roofline": "(roofline)", "implementation": "impl"}.get(
+                option, option
+            )
             open_page(title, **{box.key: value})
 
 
@@ -176,3 +178,20 @@ def test_the_other_views_of_regressions_say_when_they_are_empty(open_page, load,
     for number, text in enumerate(STORES[contents]):
         load(text, f"{number}.txt")
     assert open_page("Regressions", view=view).info
+
+
+def test_a_regression_shows_its_dispatch_its_memory_and_a_script(open_page, load_collected):
+    load_collected("before")
+    load_collected("after", lambda n: 2 if n <= 4 else 1, lambda n: {"dispatch": {"aten::copy_": 1}, "peak_bytes": 1e6})
+    app = open_page("Regressions")
+    assert any("now also calls" in caption.value for caption in app.caption)
+    assert any("takes more memory" in text.value for text in app.markdown)
+    assert [button.proto.label for button in app.get("download_button")] == ["Script", "CSV"]
+
+
+def test_the_roofline_places_a_case_by_its_flops_and_bytes(open_page, load_collected, store):
+    load_collected("one")
+    roof, cases = figure(open_page("Latency", x="(roofline)"))["data"]
+    assert (roof["x"][1], roof["y"][1]) == (10, 1e11)
+    assert cases["x"][0] == pytest.approx(2 * 1000 * 50 / (4 * (50 + 50 * 1000 + 1000)))
+    assert cases["y"][0] == pytest.approx(2 * 1000 * 50 / store.measurements()["seconds"][0])

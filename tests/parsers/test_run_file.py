@@ -16,6 +16,49 @@ VERSION_1 = """\
 """
 
 
+# Version 2, from `ab`.
+VERSION_2 = """\
+{"opwatch_run":2,"label":"x/base","time":"2026-12-25T11:14:07+00:00","machine":"box","commit":null,"branch":null,\
+"dirty":null,"settings":{"threads":1,"cache":"cold"},"environment":{},"lockstep":"f00","side":"base"}
+{"type":"case","case":0,"device":"cuda","name":"f","op":"f","direction":"forward","dtype":null,"params":{},"layers":{},\
+"impl":"mine","side":"base"}
+{"opwatch_run":2,"label":"x/new","time":"2026-12-25T11:14:07+00:00","machine":"box","commit":null,"branch":null,\
+"dirty":null,"settings":{"threads":1,"cache":"cold"},"environment":{},"lockstep":"f00","side":"new"}
+{"type":"case","case":0,"device":"cuda","name":"f","op":"f","direction":"forward","dtype":null,"params":{},"layers":{},\
+"impl":"mine","side":"new"}
+{"type":"program","program":0,"text":"import torch","side":"base"}
+{"type":"trace","case":0,"program":0,"dispatch":{"aten::mm":2},"peak_bytes":64,"call":"f()","side":"base"}
+{"type":"peaks","device":"cuda","flops":{"float32":5},"bandwidth":7,"side":"new"}
+{"type":"samples","side":"base","case":0,"process":0,"seconds":[0.1,0.2],"device_seconds":[0.05]}
+{"type":"samples","side":"new","case":0,"process":0,"seconds":[0.3,0.4]}
+{"type":"warning","text":"Mind this.","side":"new"}
+{"type":"end","side":"base"}
+{"type":"end","side":"new"}
+"""
+
+
+def test_version_2_is_read_whole(parse):
+    log = parse(VERSION_2)
+    assert [(run.label, run.lockstep, run.partial) for run in log.runs] == [
+        ("x/base", "f00", False),
+        ("x/new", "f00", False),
+    ]
+    [base], [new] = (run.measurements for run in log.runs)
+    assert (base.samples, new.samples, base.impl, base.case.dtype) == ([0.1, 0.2], [0.3, 0.4], "mine", None)
+    assert (base.dispatch, base.script, new.dispatch) == ({"aten::mm": 2}, ("import torch", "f()"), None)
+    assert (base.metrics, base.settings["cache"]) == ({"peak_bytes": 64, "device_seconds": 0.05}, "cold")
+    assert log.runs[1].peaks == {"cuda": {"flops": {"float32": 5}, "bandwidth": 7}}
+    assert (log.warnings, log.skipped) == (["Mind this."], [])
+
+
+def test_samples_are_set_aside_by_their_gauge_and_never_by_their_time(parse):
+    visits = [(0, 30, 1), (0, 55, 2), (1, 33, 9), (2, 60, 3), (2, 50, 4), (3, 51, 5)]
+    lines = [f'{{"type":"samples","case":0,"process":{p},"gauge":{g},"seconds":[{s}]}}' for p, g, s in visits]
+    log = parse("\n".join([*VERSION_1.splitlines()[:2], *lines]))
+    assert log.runs[0].measurements[0].samples == [1, 9, 4]  # the last is the calmest of a third process
+    assert log.skipped == ["3 of 6 samples, which were taken while the machine was disturbed"]
+
+
 def test_version_1_is_read_whole(parse):
     [run] = parse(VERSION_1).runs
     assert (run.label, run.machine, run.commit, run.branch, run.partial) == (
@@ -39,5 +82,5 @@ def test_a_file_cut_in_mid_line_keeps_its_whole_records(parse):
 
 
 def test_a_newer_version_is_refused(parse):
-    with pytest.raises(OpwatchError, match=r"version 2.*Upgrade"):
-        parse(VERSION_1.replace('"opwatch_run":1', '"opwatch_run":2'))
+    with pytest.raises(OpwatchError, match=r"version 3.*Upgrade"):
+        parse(VERSION_1.replace('"opwatch_run":1', '"opwatch_run":3'))

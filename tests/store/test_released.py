@@ -12,10 +12,23 @@ from opwatch import examples
 RUNS = ["86a7b3b3d3", "e20ad9cc07", "11356e5293", "ac6422b465", "c9af00144d", "82eaba27eb"]
 
 
+def unpack(store, version):
+    packed = Path(__file__).parents[1] / "data" / f"store-v{version}.duckdb.xz"
+    store.path.write_bytes(lzma.decompress(packed.read_bytes()))
+    return store
+
+
 @pytest.fixture
 def released(store):
-    store.path.write_bytes(lzma.decompress((Path(__file__).parents[1] / "data" / "store-v1.duckdb.xz").read_bytes()))
-    return store
+    return unpack(store, 1)
+
+
+def test_version_2_opens_whole_with_its_triage_and_takes_a_new_run(store, load_collected):
+    assert list(unpack(store, 2).runs()["run"]) == RUNS
+    assert store.measurements()["seconds"].sum() == pytest.approx(3.477086436185)
+    assert (list(opwatch.triaged(store)["note"]), opwatch.check(store, "r3").passed) == (["kept"], True)
+    load_collected("new")
+    assert store.measurements()["dispatch"].notna().sum() == 12
 
 
 def test_version_1_opens_whole_and_takes_triage(released):

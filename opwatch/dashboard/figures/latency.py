@@ -20,7 +20,7 @@ MOST_LISTED_TICKS = 12
 def against_number(points: pd.DataFrame, title: str, colours: Sequence[str], unit: str = "") -> go.Figure:
     """Points with the same `line` differ in x alone, and are joined."""
     figure = style.new_figure(520)
-    for trace, group in _traces(points, colours):
+    for trace, group in traces(points, colours):
         lines = [line.sort_values("x") for _, line in group.groupby("line") if len(line) > 1]
         if 0 < len(lines) <= MOST_LINES:
             figure.add_scatter(
@@ -42,7 +42,7 @@ def against_category(points: pd.DataFrame, colours: Sequence[str]) -> go.Figure:
     """A row for each x, in the order given, so that long names stay legible."""
     rows = {name: position for position, name in enumerate(points["x"].unique())}
     figure = style.new_figure(max(240, 120 + 24 * len(rows)))
-    for trace, group in _traces(points, colours):
+    for trace, group in traces(points, colours):
         figure.add_scatter(
             x=group["seconds"].tolist(), y=[rows[x] for x in group["x"]], error_x=_spread(group, trace), **trace
         )
@@ -51,7 +51,7 @@ def against_category(points: pd.DataFrame, colours: Sequence[str]) -> go.Figure:
     return figure
 
 
-def _traces(points: pd.DataFrame, colours: Sequence[str]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+def traces(points: pd.DataFrame, colours: Sequence[str]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
     """A colour for each value of `colour`, and within it a symbol for each run, newest first."""
     for colour, coloured in points.groupby("colour", sort=False):
         for position, (run, group) in enumerate(reversed(list(coloured.groupby("run", sort=False)))):

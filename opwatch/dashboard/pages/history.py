@@ -14,7 +14,7 @@ from opwatch.dashboard import controls, markup, parts
 from opwatch.dashboard.figures.history import history
 from opwatch.dashboard.view import View
 
-CHANGES_LISTED = 3
+CHANGES_LISTED, CALLS_LISTED = 3, 16
 
 
 def show(view: View) -> None:
@@ -51,9 +51,18 @@ def show(view: View) -> None:
         parts.notes({"Changed in": list(dict.fromkeys(changed))[-CHANGES_LISTED:]})
     if networks := dict.fromkeys(network for timing in timings for network in timing.networks):
         st.caption(markup.for_markdown(f"A layer of {', '.join(networks)}."))
+    if traced := [timing for timing in timings if timing.dispatch is not None]:
+        _dispatch(view, traced[-1])
     parts.caveats(view, timings)
     shown = rows.assign(samples=rows["samples"].map(len)).rename(columns={"seconds": "median"})
     parts.table(shown.iloc[::-1], "history", times=["median", "fastest"])
+
+
+def _dispatch(view: View, timing: Timing) -> None:
+    calls = [name if count == 1 else f"{name} ×{count}" for name, count in (timing.dispatch or {}).items()]
+    where = f"{view.run_names[timing.run]} ({timing.series_name})"
+    st.caption(markup.for_markdown(f"In {where}, a call dispatches {wording.some(calls, CALLS_LISTED) or 'nothing'}."))
+    parts.script_button(view, timing, "case", "Download a script that reproduces it")
 
 
 def _steps(view: View, timings: list[Timing]) -> list[tuple[Event, str]]:
@@ -78,6 +87,8 @@ def _rows(view: View, timings: list[Timing]) -> pd.DataFrame:
         changes = runs.environment_changes(records[previous.get(series, timing.run)], records[timing.run])
         if timing.run in main_line:
             previous[series] = timing.run
+        elif records[timing.run]["lockstep"]:
+            series += " · opwatch ab"
         else:  # a line of its own, so that a pull request does not look like a step of the main line
             series += (
                 f" · {records[timing.run]['branch'] or 'no branch'}{' (dirty)' * bool(records[timing.run]['dirty'])}"
@@ -89,6 +100,7 @@ def _rows(view: View, timings: list[Timing]) -> pd.DataFrame:
                 "seconds": timing.seconds,
                 "fastest": timing.samples.min(),
                 "samples": timing.samples.tolist(),
+                **parts.metrics(timing),
                 "series": series,
                 "changed": pairing.describe(changes),
             }

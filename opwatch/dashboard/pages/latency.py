@@ -7,13 +7,14 @@ import streamlit as st
 
 from opwatch import wording
 from opwatch.analysis.timings import Timing, keep, varying
-from opwatch.analysis.work import elements, work
+from opwatch.analysis.work import elements, flops_and_bytes, work
 from opwatch.dashboard import controls, parts
 from opwatch.dashboard.figures import latency as figures
+from opwatch.dashboard.figures.roofline import roofline
 from opwatch.dashboard.markup import for_plotly
 from opwatch.dashboard.view import View
 
-WORK, CASE = "(work)", "(case)"
+WORK, CASE, ROOFLINE = "(work)", "(case)", "(roofline)"
 SERIES = "device and implementation"
 SPREAD = (0.1, 0.9)
 MOST_CATEGORIES = 80
@@ -31,21 +32,29 @@ def show(view: View) -> None:
         parts.nothing_matches()
         return
     params = varying(timings, (key for timing in timings for key in timing.params))
+    roofs = _roofs(view, timings)
     left, right, _ = st.columns(3)
     with left:
-        x = controls.one_of("Against", "x", _x_options(timings, params), show=lambda option: option.strip("()"))
+        options = [*_x_options(timings, params), *[ROOFLINE] * bool(roofs)]
+        x = controls.one_of("Against", "x", options, show=lambda option: option.strip("()"))
     with right:
         colour = controls.one_of(
             "Colour by", "colour", [SERIES, *varying(timings, ["op", "dtype", "run", "machine"]), *params]
         )
     # From before the filters, so that filtering does not change a series' colour.
     colours = list(dict.fromkeys(_colour(view, timing, colour) for timing in available))
-    figure, left_out = _figure(_points(view, timings, x, colour), timings, x, colours)
-    parts.chart(figure, "latency", opens_cases=True)
-    st.caption(
-        "Each point is a median, and its bar spans the middle 80% of the samples where there are several. "
-        f"Click a point for its history.{left_out}"
+    points = _points(view, timings, x, colour)
+    figure, left_out = (
+        _roofline(points, timings, roofs, colours) if x == ROOFLINE else _figure(points, timings, x, colours)
     )
+    parts.chart(figure, "latency", opens_cases=True)
+    marks = (
+        "A roof is the most that the run got from a large matrix product and from a copy through main memory. "
+        "A case that fits in the cache can lie above the slope."
+        if x == ROOFLINE
+        else "Each point is a median, and its bar spans the middle 80% of the samples where there are several."
+    )
+    st.caption(f"{marks} Click a point for its history.{left_out}")
     parts.caveats(view, timings)
     _table(view, timings)
 
@@ -102,11 +111,33 @@ def _figure(points: pd.DataFrame, timings: list[Timing], x: str, colours: list[s
         kept = sorted(set(names), key=wording.natural_order)[:MOST_CATEGORIES]
         placed = points.assign(x=pd.Categorical([n if n in kept else None for n in names], kept)).dropna(subset="x")
         figure = figures.against_category(placed.sort_values("x", kind="stable"), colours)
+    return figure, _left_out(points, placed)
+
+
+def _roofs(view: View, timings: list[Timing]) -> dict[str, tuple[float, float]]:
+    """The newest peaks of each machine, device and dtype that has a case to draw."""
+    peaks = dict(zip(view.runs["run"], view.runs["peaks"], strict=True))
+    axes = ["device", "dtype", *varying(timings, ["machine", "threads"])]
+    roofs = {}
+    for timing in timings:
+        own = peaks[timing.run].get(timing.device, {})
+        if flops_and_bytes(timing) and "bandwidth" in own and timing.dtype in own["flops"]:
+            name = " ".join(f"threads={timing.at(axis)}" if axis == "threads" else timing.at(axis) for axis in axes)
+            roofs[name] = own["flops"][timing.dtype], own["bandwidth"]
+    return roofs
+
+
+def _roofline(
+    points: pd.DataFrame, timings: list[Timing], roofs: dict[str, tuple[float, float]], colours: list[str]
+) -> tuple[go.Figure, str]:
+    flops, moved = np.array([flops_and_bytes(timing) or (np.nan, np.nan) for timing in timings]).T
+    placed = points.assign(flops=flops, bytes=moved).dropna(subset="flops")
+    return roofline(placed, roofs, colours), _left_out(points, placed)
+
+
+def _left_out(points: pd.DataFrame, placed: pd.DataFrame) -> str:
     missing = len(points) - len(placed)
-    return (
-        figure,
-        f" {missing:,} of {len(points):,} have no place on this axis; the table has them all." if missing else "",
-    )
+    return f" {missing:,} of {len(points):,} have no place on this axis; the table has them all." if missing else ""
 
 
 def _hover(view: View, timing: Timing, low: float, high: float) -> str:
@@ -128,6 +159,7 @@ def _table(view: View, timings: list[Timing]) -> None:
             "run": view.run_names[timing.run],
             "fastest": timing.samples.min(),
             "samples": len(timing.samples),
+            **parts.metrics(timing),
         }
         for timing in ordered
     )

@@ -7,6 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 from opwatch import wording
 from opwatch.analysis import results
 from opwatch.analysis.policy import Policy
+from opwatch.analysis.runs import find, partner
 from opwatch.analysis.timings import keep
 from opwatch.dashboard import controls, findings, markup, parts
 from opwatch.dashboard.figures import regressions as figures
@@ -34,6 +35,7 @@ def show(view: View, policy: Policy, sidebar: DeltaGenerator) -> None:
     st.subheader(results.headline(cases).capitalize(), anchor=False)
     parts.warnings([*result.warnings, *results.vanished(cases)])
     findings.show(view, [f for f in result.found if keep((move.timing for move in f.region.moves), filters)], policy)
+    findings.memory_growth(result.memory if cases["memory_grew"].any() else [])
     st.caption("\n".join(f"- {markup.for_markdown(line)}" for line in [*results.sharpness(cases), *result.notes]))
     parts.stand_ins(view, [base, new])
     if cases.empty:
@@ -57,6 +59,7 @@ def _runs(view: View, policy: Policy) -> tuple[str, str] | None:
         new = controls.one_of("Run", "new", runs, _default_run(view, runs), names.__getitem__)
     natural = view.latest_before(new)
     default = natural[0] if natural and not view.check(new, policy).checked else BASELINE
+    default = partner(view.runs, find(view.runs, new)[0]) or default
     with right:
         others = [BASELINE, *(run for run in runs if run != new)]
         base = controls.one_of("Against", "base", others, default, names.__getitem__)
@@ -110,6 +113,9 @@ def _table(cases: pd.DataFrame) -> None:
     names = {"shown_as": "case", "base_seconds": "base", "new_seconds": "new"}
     columns = ["verdict", "ratio", "low", "high", "shown_as", "base_seconds", "new_seconds", "detectable", "state"]
     columns += ["finding", "reason"]
+    if cases["new_bytes"].notna().any():
+        names |= {"base_bytes": "base memory", "new_bytes": "new memory", "dispatch_change": "dispatch"}
+        columns += ["base_bytes", "new_bytes", "dispatch_change"]
     parts.table(
         cases[columns].rename(columns=names),
         "regressions",

@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import platform
 import re
 import subprocess
 from pathlib import Path
+from typing import Any
 
 import torch
+
+from collector.worker.devices import accelerator
 
 # Variables that change speed. A list, not every variable, so that no secret reaches a run file.
 TUNING_VARIABLES = re.compile(
     r"(ATEN_CPU_CAPABILITY|LD_PRELOAD|GLIBC_TUNABLES|NVIDIA_TF32_OVERRIDE|CUDA_LAUNCH_BLOCKING"
     r"|(OMP|KMP|GOMP|MKL|DNNL|ONEDNN|MALLOC)_\w+|PYTORCH_(\w+_)?ALLOC_CONF|THP_MEM_ALLOC_ENABLE)"
 )
-
-
-def accelerator() -> str | None:
-    for name in ("cuda", "xpu"):
-        if hasattr(torch, name) and getattr(torch, name).is_available():
-            return name
-    return "mps" if torch.backends.mps.is_available() else None
 
 
 def describe(devices: list[torch.device]) -> dict[str, object]:
@@ -39,6 +36,7 @@ def describe(devices: list[torch.device]) -> dict[str, object]:
         "cpu_capability": cpu_backend.get_cpu_capability() if cpu_backend else None,
         "cores": os.cpu_count(),
         "gpu": _gpu_model(devices),
+        **_gpu_settings(devices),
         "threads": torch.get_num_threads(),
         **{f"${name}": value for name, value in sorted(os.environ.items()) if TUNING_VARIABLES.fullmatch(name)},
     }
@@ -63,7 +61,37 @@ def _gpu_model(devices: list[torch.device]) -> str | None:
     kind = accelerator()
     if kind is None:
         return None
-    if kind == "mps":
-        return "Apple GPU"
+    if not hasattr(getattr(torch, kind), "get_device_name"):
+        return "Apple GPU" if kind == "mps" else kind
     used = [device for device in devices if device.type == kind] or [torch.device(kind)]
     return " + ".join(sorted({getattr(torch, kind).get_device_name(device) for device in used}))
+
+
+def _gpu_settings(devices: list[torch.device]) -> dict[str, object]:
+    kinds = {device.type for device in devices}
+    if "xpu" in kinds:
+        return {"driver": getattr(torch.xpu.get_device_properties(), "driver_version", None)}
+    if "cuda" not in kinds:
+        return {}
+    return {
+        "driver": _driver(),
+        "cudnn": torch.backends.cudnn.version(),  # type: ignore[no-untyped-call]
+        "tf32_matmul": _allows_tf32(torch.backends.cuda.matmul),
+        "tf32_cudnn": _allows_tf32(torch.backends.cudnn),
+    }
+
+
+def _allows_tf32(backend: Any) -> bool:
+    try:
+        return bool(backend.allow_tf32)
+    except RuntimeError:  # it was set through the newer interface
+        return bool(getattr(backend, "conv", backend).fp32_precision == "tf32")
+
+
+def _driver() -> str | None:
+    with contextlib.suppress(OSError):
+        return Path(f"/sys/module/{'amdgpu' if torch.version.hip else 'nvidia'}/version").read_text().strip()
+    with contextlib.suppress(OSError, subprocess.SubprocessError):
+        command = ["nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"]
+        return subprocess.check_output(command, text=True, timeout=20).partition("\n")[0]
+    return None

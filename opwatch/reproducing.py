@@ -1,0 +1,65 @@
+"""A small script that reproduces one collected case with torch alone."""
+
+import statistics
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from opwatch import wording
+from opwatch.store import Store, queries
+from parsers import read
+from parsers.errors import OpwatchError
+from parsers.records import Measurement, Options, Run
+
+CASES_LISTED = 5
+MAIN = """\
+if __name__ == "__main__":
+    from torch.utils.benchmark import Timer
+
+    torch.set_num_threads({threads})
+    torch.manual_seed(0)
+    call = {call}
+    call()
+    timing = Timer("call()", globals={{"call": call}}, num_threads={threads}).blocked_autorange(min_run_time=1)
+    print(f"torch {{torch.__version__}}: {{timing.median * 1e6:,.2f}} us a call")
+"""
+
+
+def script(store: Store, run_id: str, words: Sequence[str]) -> str:
+    """For the case of this name, or the only one whose name holds every word."""
+    content, place = queries.source(store.path, run_id)
+    try:
+        run = read.read(content, Options(format="run-file"), "run", datetime.now(UTC)).runs[place]
+    except OpwatchError:
+        run = Run()
+    measurement = _case(run, words)
+    assert measurement.script
+    program, call = measurement.script
+    main = MAIN.format(threads=int(str(measurement.settings.get("threads", 1))), call=call)
+    return f"{_heading(run, measurement)}\n\n{program}\n\n{main}"
+
+
+def _case(run: Run, words: Sequence[str]) -> Measurement:
+    cases = [measurement for measurement in run.measurements if measurement.script]
+    if not cases:
+        raise OpwatchError("This run does not record how its cases were made. Choose one from opwatch collect or ab.")
+    name = " ".join(words)
+    matches = [case for case in cases if case.name == name] or [
+        case for case in cases if all(word in f"{case.name.lower()}/" for word in name.lower().split())
+    ]
+    if len(matches) == 1:
+        return matches[0]
+    listed = wording.some([case.name for case in matches or cases], CASES_LISTED, "\n  ")
+    what = f"{len(matches):,} cases match" if matches else f"No case's name holds every word of {name!r}"
+    raise OpwatchError(f"{what}. Give a whole name, or words that only one has:\n  {listed}")
+
+
+def _heading(run: Run, measurement: Measurement) -> str:
+    variables = [f"{key[1:]}={value}" for key, value in run.environment.items() if key.startswith("$")]
+    lines = ["Made by opwatch. It needs only torch, and whatever the op itself imports.", "", measurement.name]
+    if measurement.samples:
+        median = wording.seconds(statistics.median(measurement.samples))
+        lines.append(f"took {median} a call with torch {run.environment.get('torch')}, on {run.machine}.")
+    lines += [f"That run had {' '.join(variables)}"] * bool(variables)
+    lines += ["That run emptied the cache before each call. This does not."] * ("cache" in measurement.settings)
+    # One line each, whatever they hold, so that no text becomes code.
+    return "\n".join(f"# {''.join(c if c.isprintable() else ' ' for c in line)}".rstrip() for line in lines)
