@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from collector.errors import CollectorError
 from collector.process import Build, Conditions
+from collector.survey import Plan
 
 UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
 
@@ -41,6 +42,7 @@ def parse(words: list[str]) -> argparse.Namespace:
         if ab:
             add(f"--{prefix}env", action="append", default=[], type=_variable, metavar="K=V", help="may repeat")
     add("--only", metavar="FILE", help=argparse.SUPPRESS)  # from opwatch ab --only-flagged
+    add("--floor", type=float, default=Plan.floor, help=argparse.SUPPRESS)  # from opwatch ab --floor
     add("--label", help="default: the time")
     add("--machine", help="default: the CPU model, cores and GPU")
     add("--branch", help="default: the CI's variables, else git")

@@ -27,6 +27,7 @@ class Case:
     origin: str | None = None  # "file:line" in a user's suite
     file: str | None = None  # the user's Python file that defines it
     devices: list[str] | None = None  # the kinds that it runs on; None for all
+    dtype_replaced: bool = False  # by --dtype
     reference: str | None = None  # the implementation whose result it must match
 
     @property

@@ -47,7 +47,7 @@ def _run(given: argparse.Namespace) -> None:
         if given.list:
             print("\n".join(case.name for case in cases), flush=True)
             return
-        plan = Plan(cases, conditions, given.budget, given.label, given.machine, given.branch, started)
+        plan = Plan(cases, conditions, given.budget, given.label, given.machine, given.branch, given.floor, started)
         records = lockstep.records(plan, (workers[0], workers[1])) if workers[1:] else session.records(plan, workers[0])
         header = next(records)  # before the file is made, so that a bad --device leaves none
         with _open(given.output or f"opwatch-{datetime.now().astimezone():%Y%m%d-%H%M%S}.jsonl") as output:

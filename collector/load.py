@@ -1,5 +1,6 @@
 """How busy the machine is."""
 
+import bisect
 import os
 import statistics
 import time
@@ -14,11 +15,16 @@ class Load:
     """What the workers of one run felt."""
 
     def __init__(self) -> None:
-        self._gauges: list[float] = []
+        self.is_disturbed = False  # by the latest gauge
+        self._gauges: list[float] = []  # sorted
         self._waits: dict[int, list[tuple[float, float]]] = {}  # by process: the clock, and its wait so far
 
     def add_gauge(self, gauge: float) -> None:
-        self._gauges.append(gauge)
+        bisect.insort(self._gauges, gauge)
+        self.is_disturbed = gauge > DISTURBED * self._calm()
+
+    def _calm(self) -> float:
+        return self._gauges[len(self._gauges) // 20] if self._gauges else 0
 
     def add_wait(self, process: int, waited: float) -> None:
         self._waits.setdefault(process, []).append((time.monotonic(), waited))
@@ -28,7 +34,7 @@ class Load:
         elapsed, waited = (sum(own[-1][part] - own[0][part] for own in self._waits.values()) for part in (0, 1))
         if waited > MOST_WAITING * elapsed:
             return [f"The machine is busy: timing waited for a core {waited / elapsed:.0%} of the time. {advice}"]
-        calm = sorted(self._gauges)[len(self._gauges) // 20] if self._gauges else 0
+        calm = self._calm()
         slowed = [gauge / calm for gauge in self._gauges if gauge > DISTURBED * calm]
         if len(slowed) > MOST_DISTURBED * len(self._gauges):
             share, factor = len(slowed) / len(self._gauges), statistics.median(slowed)

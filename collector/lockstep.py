@@ -83,7 +83,7 @@ def _pairs(plan: Plan, workers: tuple[Worker, Worker], jobs: list[Job], budget: 
     ratios: dict[Job, list[float]] = {job: [] for job in jobs}
     spent = dict.fromkeys(jobs, 0.0)
     pair, start_seconds = 0, 0.0
-    while waiting := [job for job, own in ratios.items() if not settling.is_settled(own, len(jobs))]:
+    while waiting := [job for job, own in ratios.items() if not settling.is_settled(own, len(jobs), plan.floor)]:
         if pair >= LEAST_PAIRS and plan.elapsed + 1.5 * start_seconds > budget:
             return
         began = time.monotonic()
@@ -141,7 +141,7 @@ def _visits(workers: tuple[Worker, Worker], job: Job, seconds: float) -> list[Re
     started = time.monotonic()
     for _ in range(MOST_VISITS):
         first, seed = random.getrandbits(1), random.getrandbits(32)
-        calls = max(ask(side, "prepare", **job.request, seed=seed)["calls"] for side in (first, 1 - first))
+        calls = max(ask(side, "prepare", **job.request, seed=seed)["calls"] for side in (1 - first, first))
         warmed = time.monotonic()
         for _ in range(MOST_QUARTETS):
             for turn in TURNS:

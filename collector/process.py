@@ -20,6 +20,7 @@ from collector.errors import CollectorError
 LAUNCHER = Path(__file__).parent / "launch.py"
 LEAST_START_TIMEOUT = 120.0
 WATCH_SECONDS = 0.25
+RETRIES = 2
 # Leads the worker's process group, and ends it when the supervisor goes, even by SIGKILL.
 GUARDIAN = "import os, sys; sys.stdin.read(); os.killpg(0, 9)"
 
@@ -66,17 +67,24 @@ class Worker:
 
     def start(self) -> Reply:
         """Its `devices`."""
-        if not self._started:
+        retries = RETRIES if self.start_seconds else 0  # a build that has started once was unlucky, not broken
+        while not self._started:
             child, own = self.launch(), self._conditions
             request = {"wanted": own.devices, "threads": own.threads, "cold": own.cold, "files": own.files}
             reply = child.ask("start", request, max(own.timeout, LEAST_START_TIMEOUT), own.files)
-            if "error" in reply:
+            if "error" not in reply:
+                self._started, self.start_seconds = reply, time.monotonic() - child.launched
+            elif retries:
+                retries -= 1
+                self.stop()
+            else:
                 raise CollectorError(reply["error"] if child.alive else self._cannot_start(reply["error"]))
-            self._started, self.start_seconds = reply, time.monotonic() - child.launched
         return self._started
 
     def ask(self, method: str, **arguments: object) -> Reply:
         """The answer, or an `error`."""
+        if "case" in arguments and self._started and not self.launch().alive:
+            self.stop()  # it died between two cases, which is no fault of this one
         self.start()
         child = self.launch()
         reply = child.ask(method, arguments, self._conditions.timeout, self._conditions.files)
@@ -114,6 +122,8 @@ class Worker:
     def _cannot_start(self, error: str) -> str:
         if error.startswith(tuple(self._conditions.files)):
             return error
+        if self.start_seconds:
+            return f"No more workers can be started: {error}. Check the machine's free memory."
         return (
             f"Cannot time torch in {self.build.python}: {error}. "
             f"Install torch there, or give {self.build.flag} an interpreter (3.9 or later) that has it."
@@ -126,7 +136,7 @@ class _Child:
     def __init__(self, build: Build) -> None:
         self.launched = time.monotonic()
         self._deadline: float | None = None
-        self._hung, self._closed = False, threading.Event()
+        self._hung, self._closed, self._turn = False, threading.Event(), threading.Lock()
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
         self._guardian = None
         if os.name == "posix":
@@ -164,7 +174,10 @@ class _Child:
             self.process.stdin.flush()
         for line in self.process.stdout:
             if line.startswith('{"reply"') and line.endswith("\n"):
-                self._deadline = None
+                with self._turn:
+                    self._deadline = None
+                if self._hung:  # too late: it is being stopped
+                    break
                 reply: Reply = json.loads(line)["reply"]
                 return reply
         status = self.process.wait()
@@ -189,8 +202,8 @@ class _Child:
     def _watch(self) -> None:
         """A dead worker's children can hold its pipe open, so they go too."""
         while not self._closed.wait(WATCH_SECONDS):
-            deadline = self._deadline
-            self._hung = deadline is not None and time.monotonic() > deadline
+            with self._turn:
+                self._hung = self._deadline is not None and time.monotonic() > self._deadline
             if self._hung and self._guardian:
                 self.process.send_signal(signal.SIGUSR1)  # it prints where it is
                 time.sleep(WATCH_SECONDS)

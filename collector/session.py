@@ -38,7 +38,7 @@ def records(plan: Plan, worker: Worker) -> Generator[Record]:
 
 def _round(plan: Plan, worker: Worker, visits: list[Job], schedule: Schedule[Job], load: Load) -> Iterator[Record]:
     controlled = -CONTROL_EVERY
-    for job in visits:
+    for job in schedule.in_order(visits, lambda: load.is_disturbed):
         if not schedule.wants(job, late=plan.budget is not None and plan.elapsed > plan.budget):
             continue
         if time.monotonic() - controlled > CONTROL_EVERY:
@@ -47,7 +47,7 @@ def _round(plan: Plan, worker: Worker, visits: list[Job], schedule: Schedule[Job
                 load.add_wait(worker.number, reply["waited"])
                 yield {"type": "controls", "process": worker.number, "seconds": reply["seconds"]}
         worker.start()
-        started, process = time.monotonic(), worker.number
+        started = time.monotonic()
         reply = worker.ask("visit", **job.request, seed=random.getrandbits(32))
         if "error" in reply:
             schedule.drop(job)
@@ -55,5 +55,5 @@ def _round(plan: Plan, worker: Worker, visits: list[Job], schedule: Schedule[Job
             continue
         schedule.visited(job, time.monotonic() - started)
         load.add_gauge(reply["gauge"])
-        yield {"type": "samples", "case": job.number, "process": process, **reply}
+        yield {"type": "samples", "case": job.number, "process": worker.number, **reply}
         yield survey.progress(plan.elapsed / (plan.elapsed + schedule.seconds_left), job)

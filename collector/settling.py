@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 FEWEST_PAIRS = 6
 ALARM_RATE = 0.005  # for all the cases together, at one look
-FLOOR, SAME_WITHIN = math.log(1.02), math.log(1.03)
+SAME_WITHIN = 0.03
 
 
 def log_ratio(base: Sequence[float], new: Sequence[float]) -> float:
@@ -19,13 +19,15 @@ def log_ratio(base: Sequence[float], new: Sequence[float]) -> float:
     return statistics.fmean(turns[len(turns) // 5 : len(turns) - len(turns) // 5])
 
 
-def is_settled(ratios: Sequence[float], cases: int) -> bool:
+def is_settled(ratios: Sequence[float], cases: int, floor: float) -> bool:
     """It has clearly changed, or has clearly not changed by much."""
     if len(ratios) < FEWEST_PAIRS:
         return False
     size = abs(statistics.fmean(ratios))
     margin = student(len(ratios) - 1, ALARM_RATE / 2 / cases) * statistics.stdev(ratios) / math.sqrt(len(ratios))
-    return size > max(margin, FLOOR) or size + margin < SAME_WITHIN
+    return size > max(margin, math.log1p(floor)) or size + margin < math.log1p(
+        max(min(SAME_WITHIN, 1.5 * floor), floor)
+    )
 
 
 def student(degrees: int, chance: float) -> float:

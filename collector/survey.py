@@ -28,6 +28,7 @@ class Plan:
     label: str | None = None
     machine: str | None = None
     branch: str | None = None
+    floor: float = 0.02  # in lockstep: the least change that is worth settling
     started: float = field(default_factory=time.monotonic)
 
     @property
@@ -93,6 +94,8 @@ def listing(plan: Plan, jobs: list[Job]) -> Iterator[Record]:
         built_in = {"impl": BUILT_IN_IMPL, "settings": {"mode": "eager"}}
         own = {"impl": case.impl} if case.file else built_in
         yield {"type": "case", "case": job.number, "device": job.device, **identity, **own}
+    if untyped := dict.fromkeys(case.op for case in plan.cases if case.dtype_replaced and not case.dtype):
+        yield warning(f"--dtype does nothing to an op without a `dtype` argument: {', '.join(untyped)}.")
     timed = {job.case.name for job in jobs}
     if left_out := [case for case in plan.cases if case.name not in timed]:
         ops = ", ".join(dict.fromkeys(f"{case.op} ({' or '.join(case.devices or [])})" for case in left_out))
@@ -111,17 +114,18 @@ def inspect(worker: Worker, jobs: list[Job], budget: float, plan: Plan) -> Gener
         if (job.device, job.case.reference) in failed:
             request["case"] = request["case"] | {"reference": None}
             unchecked[job.case.op] = "the first implementation failed"
-        reply = worker.ask("inspect", **request)
+        script, reply = worker.ask("script", **request), worker.ask("inspect", **request)
         if "error" in reply:
             failed.add((job.device, job.case.name))
-            yield job.failure(reply["error"])
-            continue
+            yield job.failure(reply.pop("error"))
+        else:
+            costs[job] = reply.pop("visit_seconds")
         if "unchecked" in reply:
             unchecked[job.case.op] = reply.pop("unchecked")
-        costs[job], text = reply.pop("visit_seconds"), reply.pop("program")
-        if text not in programs:
-            yield {"type": "program", "program": programs.setdefault(text, len(programs)), "text": text}
-        yield {"type": "trace", "case": job.number, "program": programs[text], **reply}
+        if text := script.get("program"):
+            if text not in programs:
+                yield {"type": "program", "program": programs.setdefault(text, len(programs)), "text": text}
+            yield {"type": "trace", "case": job.number, "program": programs[text], "call": script["call"], **reply}
     for op, reason in unchecked.items():
         yield warning(f"Some results of {op} are timed without a check, since {reason}.")
     for device in dict.fromkeys(job.device for job in costs):

@@ -42,7 +42,8 @@ def expand(name: str, text: str, dtypes: Sequence[str], own: bool) -> Iterator[C
         if not (isinstance(grids, list) and grids and all(isinstance(grid, dict) for grid in grids)):
             raise _Mistake("grid", "A suite needs a [[grid]] line, with each parameter's values under it.")
         for key in suite.keys() - set(SHARED):
-            raise _Mistake(key, f"{key} does not belong here. Only {', '.join(SHARED)} may stand outside a [[grid]].")
+            only = f"Only {', '.join(SHARED)} may stand outside a [[grid]]."
+            raise _Mistake(key, f"{key} does not belong here.{_guess(key, SHARED)} {only}")
         for number, grid in enumerate(grids):
             origin = f"{name}:{_line(text, number, None)}" if own else None
             for case in _cases(suite | grid, dtypes):

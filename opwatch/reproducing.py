@@ -1,5 +1,6 @@
 """A small script that reproduces one collected case with torch alone."""
 
+import shlex
 import statistics
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -13,8 +14,14 @@ from parsers.records import Measurement, Options, Run
 CASES_LISTED = 5
 MAIN = """\
 if __name__ == "__main__":
+    import os
+
     from torch.utils.benchmark import Timer
 
+    for name, value in {variables}.items():
+        if os.environ.get(name) != value:
+            print(f"note: the recorded run had {{name}}={{value}}, and this one does not")
+    torch.empty(31 << 20, dtype=torch.uint8)  # from now on glibc reuses buffers, as it does in a long program
     torch.set_num_threads({threads})
     torch.manual_seed(0)
     call = {call}
@@ -34,7 +41,7 @@ def script(store: Store, run_id: str, words: Sequence[str]) -> str:
     measurement = _case(run, words)
     assert measurement.script
     program, call = measurement.script
-    main = MAIN.format(threads=int(str(measurement.settings.get("threads", 1))), call=call)
+    main = MAIN.format(threads=int(str(measurement.settings.get("threads", 1))), call=call, variables=_variables(run))
     return f"{_heading(run, measurement)}\n\n{program}\n\n{main}"
 
 
@@ -53,13 +60,18 @@ def _case(run: Run, words: Sequence[str]) -> Measurement:
     raise OpwatchError(f"{what}. Give a whole name, or words that only one has:\n  {listed}")
 
 
+def _variables(run: Run) -> dict[str, str]:
+    return {key[1:]: str(value) for key, value in run.environment.items() if key.startswith("$")}
+
+
 def _heading(run: Run, measurement: Measurement) -> str:
-    variables = [f"{key[1:]}={value}" for key, value in run.environment.items() if key.startswith("$")]
-    lines = ["Made by opwatch. It needs only torch, and whatever the op itself imports.", "", measurement.name]
+    variables = [f"{name}={shlex.quote(value)}" for name, value in _variables(run).items()]
+    lines = ["Made by opwatch. It needs torch, and any module that the op's own file imports.", "", measurement.name]
+    lines += [f"failed: {measurement.failure}"] * bool(measurement.failure)
     if measurement.samples:
         median = wording.seconds(statistics.median(measurement.samples))
         lines.append(f"took {median} a call with torch {run.environment.get('torch')}, on {run.machine}.")
-    lines += [f"That run had {' '.join(variables)}"] * bool(variables)
+    lines += [f"Run it as that run was: {' '.join(variables)} python THIS_FILE"] * bool(variables)
     lines += ["That run emptied the cache before each call. This does not."] * ("cache" in measurement.settings)
     # One line each, whatever they hold, so that no text becomes code.
     return "\n".join(f"# {''.join(c if c.isprintable() else ' ' for c in line)}".rstrip() for line in lines)

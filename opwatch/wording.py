@@ -103,7 +103,10 @@ def distinct_titles(cases: Sequence[Mapping[Any, Any]], besides: str | None = No
         "settings": [params(case.get("settings", {})) for case in cases],
     }
     for axis, parts in details.items():
-        if axis != besides and (
+        if axis == "impl" != besides and any(named := ["/impl:" in case.get("name", "") for case in cases]):
+            # A user's op has others, even where this is the only one left.
+            titles = [f"{t} · {part}" if own else t for t, part, own in zip(titles, parts, named, strict=True)]
+        elif axis != besides and (
             axis == "device" or len(set(titles)) < len(set(zip(titles, map(str, parts), strict=True)))
         ):
             titles = extended(titles, parts)

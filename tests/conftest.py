@@ -134,14 +134,16 @@ def load_collected(load):
     """
     rng, hours = np.random.default_rng(0), itertools.count()
 
-    def load_collected(label, slow=lambda n: 1, trace=lambda n: {}, machine=1, python="3.11"):
+    def load_collected(
+        label, slow=lambda n: 1, trace=lambda n: {}, machine=1, python="3.11", gauge=lambda n: 1, **controls
+    ):
         time = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(hours=next(hours))
         records = [
             {"opwatch_run": 2, "label": label, "time": time.isoformat(), "dirty": None, "settings": {"threads": 1}}
             | {"environment": {"python": python, "cpu": "Z80"}},
             {"type": "program", "program": 0, "text": "import torch"},
             {"type": "peaks", "device": "cpu", "flops": {"float32": 1e11}, "bandwidth": 1e10},
-            {"type": "controls", "seconds": {"interpreter": 3e-5 * machine, "arithmetic": 2e-5 * machine}},
+            {"type": "controls", "seconds": {"interpreter": 3e-5 * machine, "arithmetic": 2e-5 * machine} | controls},
         ]
         for n in range(1, 13):
             case = {"name": f"gemm/M:{n}", "op": "gemm", "direction": "forward", "dtype": "float32", "layers": {}}
@@ -152,7 +154,8 @@ def load_collected(load):
             ]
             for process in range(4):
                 seconds = n * 1e-5 * slow(n) * np.exp(rng.normal(0, 0.01) + rng.normal(0, 0.002, 5))
-                records.append({"type": "samples", "case": n, "process": process, "seconds": seconds.tolist()})
+                visit = {"case": n, "process": process, "seconds": seconds.tolist(), "gauge": gauge(n)}
+                records.append({"type": "samples", **visit})
         load("\n".join(map(json.dumps, [*records, {"type": "end"}])), "run.jsonl")
         return label
 

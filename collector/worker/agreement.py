@@ -19,17 +19,27 @@ TOLERANCES = {
     "bfloat16": 5e-2,
 }
 EIGHT_BIT_TOLERANCE = 0.25
+MASKED = -1000  # an attention mask's fill says nothing of the other elements' size
+LEAST_SCALE = 0.01  # of the largest in a result: a gradient that should be zero is all rounding
 
 SetUp = Callable[[], Callable[[], Any]]
 
 
+class ReferenceFailed(Exception):
+    pass
+
+
 def require(own: SetUp, reference: SetUp, reference_name: str, tolerance: float | None) -> None:
     # Each has a set-up of its own, and the reference's stays alive: a kernel that writes nothing must not find the
-    # right answer in a shared buffer, or in memory that was just freed.
-    reference_call = reference()
-    expected = reference_call()
-    difference = _difference(_tensors(own()()), _tensors(expected), tolerance)
-    if difference and _difference(_tensors(reference()()), _tensors(expected), tolerance):
+    # right answer in memory that was just freed.
+    try:
+        reference_call = reference()
+        result = reference_call()
+    except Exception as error:
+        raise ReferenceFailed from error
+    expected = [tensor.clone() for tensor in _tensors(result)]
+    difference = _difference(_tensors(own()()), expected, tolerance)
+    if difference and _difference(_tensors(reference()()), expected, tolerance):
         raise CollectorError(
             f"not timed, as it cannot be checked: {reference_name} gives another result after each set-up. "
             "Draw the inputs from the default generator of torch, NumPy or random, which is seeded."
@@ -59,12 +69,13 @@ def _tensors(result: Any) -> list[torch.Tensor]:
 def _difference(own: list[torch.Tensor], expected: list[torch.Tensor], tolerance: float | None) -> str | None:
     if _layout(own) != _layout(expected):
         return f"it is {_layout(own)}, not {_layout(expected)}"
-    for got, wanted in zip(own, expected):
+    sizes = list(map(_typical, expected))
+    for got, wanted, size in zip(own, expected, sizes):
         if wanted.is_floating_point() or wanted.is_complex():
             usual = TOLERANCES.get(str(wanted.dtype).removeprefix("torch."), EIGHT_BIT_TOLERANCE)
             share = usual if tolerance is None else tolerance
-            got, wanted = (t.float() if t.element_size() < 4 else t for t in (got, wanted))
-            wrong = ~torch.isclose(got, wanted, rtol=share, atol=share * _typical(wanted), equal_nan=True)
+            scale = max(size, LEAST_SCALE * max(sizes))
+            wrong = ~torch.isclose(_wide(got), _wide(wanted), rtol=share, atol=share * scale, equal_nan=True)
             allowed = f". The tolerance is {share:g}; @op(tolerance=...) sets another"
         else:
             wrong, allowed = got != wanted, ""
@@ -76,9 +87,17 @@ def _difference(own: list[torch.Tensor], expected: list[torch.Tensor], tolerance
 
 
 def _typical(tensor: torch.Tensor) -> float:
-    """An element near zero carries the rounding of the terms that cancelled in it. A median, as masks are huge."""
-    sizes = tensor[tensor.isfinite() & (tensor != 0)].abs()
-    return float(sizes.median()) if sizes.numel() else 0.0
+    """An element near zero carries the rounding of the terms that cancelled in it, which are about this large."""
+    if not (tensor.is_floating_point() or tensor.is_complex()):
+        return 0.0
+    values = _wide(tensor).flatten()
+    values = values[values.isfinite() & (values != 0)]
+    unmasked = values[values.real > MASKED]
+    return float((unmasked if unmasked.numel() else values).abs().median()) if values.numel() else 0.0
+
+
+def _wide(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.float() if tensor.element_size() < 4 else tensor
 
 
 def _layout(tensors: list[torch.Tensor]) -> str:

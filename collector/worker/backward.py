@@ -22,8 +22,16 @@ def backward_of(forward: Callable[[], Any]) -> Callable[[], Any]:
             seen.add(node)
             leaves += [node.variable] if hasattr(node, "variable") else []
             waiting += [parent for parent, _ in node.next_functions]
-    # By their contents, since two implementations reach the same inputs in different orders.
-    leaves.sort(key=lambda leaf: (leaf.shape, str(leaf.detach().flatten()[:16].tolist())))
-    draw = torch.Generator().manual_seed(0)
-    incoming = [torch.rand(output.shape, generator=draw, device="cpu").to(output) for output in outputs]
-    return lambda: torch.autograd.grad(outputs, leaves, incoming, retain_graph=True, allow_unused=True)
+    draw = torch.Generator().manual_seed(271828)  # not the inputs' seed, or a kernel could mistake one for the other
+    incoming = [torch.randn(output.shape, generator=draw, device="cpu").to(output) for output in outputs]
+
+    def call() -> Any:
+        return torch.autograd.grad(outputs, leaves, incoming, retain_graph=True, allow_unused=True)
+
+    # Two implementations reach the same inputs in different orders. Their contents give one, or else their gradients.
+    keys = {id(leaf): (leaf.shape, str(leaf.detach().flatten()[:16].tolist()), 0.0) for leaf in leaves}
+    if len(set(keys.values())) < len(leaves):
+        sizes = [0.0 if gradient is None else float(gradient.abs().sum()) for gradient in call()]
+        keys = {id(leaf): (*keys[id(leaf)][:2], size) for leaf, size in zip(leaves, sizes)}
+    leaves.sort(key=lambda leaf: keys[id(leaf)])
+    return call

@@ -59,7 +59,9 @@ def _compile_each_shape() -> None:
     if "torch._dynamo" in sys.modules:
         config: Any = sys.modules["torch._dynamo"].config
         config.automatic_dynamic_shapes = False
-        config.cache_size_limit = config.accumulated_cache_size_limit = MOST_COMPILATIONS
+        for limit in ("cache_size_limit", "accumulated_cache_size_limit"):
+            if hasattr(config, limit):
+                setattr(config, limit, MOST_COMPILATIONS)
         autograd: Any = sys.modules.get("torch._functorch.config")
         if hasattr(autograd, "donated_buffer"):
             autograd.donated_buffer = False  # or a backward pass could run only once

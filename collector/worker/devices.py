@@ -11,8 +11,9 @@ from typing import Any
 import torch
 
 from collector.errors import CollectorError
+from collector.worker import memory
 
-ASSUMED_CACHE, LARGEST_CACHE = 64 << 20, 512 << 20
+ASSUMED_CACHE, LARGEST_BALLAST = 64 << 20, 768 << 20
 STALL_CYCLES_A_SECOND = 4e9  # twice a GPU's clock, so that the stall outlasts the launches
 MOST_QUEUED = 32  # calls. A full launch queue makes the host wait
 
@@ -62,7 +63,7 @@ class Host:
     def cache_bytes(self) -> int:
         files = Path("/sys/devices/system/cpu/cpu0/cache").glob("index*/size")
         sizes = [int(size[1]) << 10 for file in files if (size := re.match(r"(\d+)K", file.read_text()))]
-        return min(max(sizes, default=ASSUMED_CACHE), LARGEST_CACHE)
+        return max(sizes, default=ASSUMED_CACHE)
 
     def flush(self) -> None:
         """Reads, since a write would leave lines for the timed call to write back."""
@@ -72,10 +73,15 @@ class Host:
         """A call's time on the device's own clock, if it has one."""
         return None
 
+    def larger_than_cache(self) -> torch.Tensor:
+        """Four times over, since a cache does not simply keep the newest lines."""
+        size = min(4 * self.cache_bytes(), LARGEST_BALLAST)
+        memory.require(size, self.device)
+        return torch.ones(size // 4, dtype=torch.float32, device=self.device)
+
     @functools.cached_property
     def _ballast(self) -> torch.Tensor:
-        """Four times the cache, since a cache does not simply keep the newest lines."""
-        return torch.ones(self.cache_bytes(), dtype=torch.float32, device=self.device)
+        return self.larger_than_cache()
 
 
 class Accelerator(Host):
@@ -92,11 +98,12 @@ class Accelerator(Host):
 
     def cache_bytes(self) -> int:
         describe = getattr(self._backend, "get_device_properties", lambda device: None)
-        return max(getattr(describe(self.device), "L2_cache_size", 0), ASSUMED_CACHE)
+        sizes = [getattr(describe(self.device), name, 0) for name in ("L2_cache_size", "last_level_cache_size")]
+        return max(ASSUMED_CACHE, *sizes)
 
     def own_seconds(self, call: Callable[[], object], calls: int, wall_seconds: float, cold: bool) -> float | None:
         """The device is stalled while the calls are queued, so that the gaps between launches are not timed."""
-        if not hasattr(self._backend, "_sleep"):  # only CUDA and ROCm can stall
+        if not hasattr(self._backend, "_sleep"):  # MPS cannot stall, nor XPU in an older torch
             return None
         calls = min(calls, MOST_QUEUED)
         start, end = self._backend.Event(enable_timing=True), self._backend.Event(enable_timing=True)

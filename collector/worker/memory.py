@@ -28,7 +28,7 @@ def _free_on(device: torch.device) -> int | None:
     if not hasattr(backend, "mem_get_info"):
         return None
     backend.empty_cache()
-    return int(backend.mem_get_info(device)[0])
+    return int(backend.mem_get_info()[0])  # of the current device: an older torch takes none without an index
 
 
 def free_on_host(meminfo: Path = Path("/proc/meminfo"), cgroup: Path = Path("/sys/fs/cgroup")) -> int | None:

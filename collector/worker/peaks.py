@@ -23,9 +23,8 @@ def measure(device: Host, dtypes: Sequence[str]) -> dict[str, Any]:
     for dtype in dtypes:
         with contextlib.suppress(RuntimeError, TypeError):
             found["flops"][dtype] = _flops(device, getattr(torch, dtype))
-    with contextlib.suppress(RuntimeError):
-        source = torch.ones(device.cache_bytes(), dtype=torch.float32, device=device.device)  # four times the cache
-        target = torch.ones_like(source)
+    with contextlib.suppress(RuntimeError, MemoryError):
+        source, target = device.larger_than_cache(), device.larger_than_cache()
         found["bandwidth"] = round(2 * 4 * len(source) / _fastest(lambda: target.copy_(source), device))
     return found
 

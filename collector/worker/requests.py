@@ -16,7 +16,18 @@ import torch
 
 from collector.cases import Case
 from collector.errors import CollectorError
-from collector.worker import agreement, building, controls, devices, environment, heap, peaks, scripts, tracing
+from collector.worker import (
+    agreement,
+    building,
+    controls,
+    devices,
+    environment,
+    heap,
+    peaks,
+    scripts,
+    switches,
+    tracing,
+)
 from collector.worker.timing import LONG_CALL, Stopwatch, visit_seconds
 from collector.worker.user_suite import Entry, UserSuite, explain
 
@@ -38,7 +49,7 @@ class Requests:
         chosen = devices.choose(wanted)
         self._suites = {path: UserSuite(path, source) for path, source in files.items()}
         self._require_threads()
-        self._modes = torch.is_grad_enabled(), torch.get_default_dtype(), _matmul_precision()
+        self._restore_switches = switches.remember()
         gc.freeze()
         return {"devices": chosen, "pid": os.getpid()}
 
@@ -76,9 +87,14 @@ class Requests:
         started = time.perf_counter()
         reply.update(tracing.trace(call, devices.get(device)))
         reply["visit_seconds"] = set_up + visit_seconds(time.perf_counter() - started, first_calls)
+        return reply
+
+    def script(self, case: dict[str, Any], device: str) -> Reply:
+        """Runs none of the case, so that one that fails has a script too."""
+        own = Case(**case)
         if own.file:
-            return {**reply, **scripts.of_users(self._entry(own), self._suites[own.file].source, device)}
-        return {**reply, **scripts.of_built_in(own, device)}
+            return scripts.of_users(self._entry(own), self._suites[own.file].source, device)
+        return scripts.of_built_in(own, device)
 
     def prepare(self, case: dict[str, Any], device: str, seed: int) -> Reply:
         """Set a case up and warm it, for `sample`."""
@@ -127,14 +143,10 @@ class Requests:
         last, self._stopwatch, self.case = self.case, None, None
         if last and last.file:
             gc.collect(1)
-            gradients, dtype, precision = self._modes
-            torch.set_grad_enabled(gradients)
-            torch.set_default_dtype(dtype)
-            if precision and precision != _matmul_precision():
-                torch.set_float32_matmul_precision(precision)
+            self._restore_switches()
 
     def _entry(self, case: Case, name: str | None = None) -> Entry:
-        entries = self._suites[str(case.file)].entries([case.dtype] if case.dtype else [])
+        entries = self._suites[str(case.file)].entries([case.dtype] if case.dtype and case.dtype_replaced else [])
         if (name or case.name) not in entries:
             raise CollectorError("the file lists other cases in this process than in the first")
         return entries[name or case.name]
@@ -150,15 +162,15 @@ class Requests:
         own, reference = self._entry(case), self._entry(case, case.reference)
         set_up: Callable[[Entry], building.Call] = functools.partial(building.users, device=device)
         try:
-            set_up(reference)()
-        except Exception as error:
-            return {"unchecked": f"{reference.case.impl} failed: {explain(error, case.file, case.origin)}"}
-        agreement.require(lambda: set_up(own), lambda: set_up(reference), str(reference.case.impl), own.tolerance)
+            agreement.require(lambda: set_up(own), lambda: set_up(reference), str(reference.case.impl), own.tolerance)
+        except agreement.ReferenceFailed as failed:
+            return {
+                "unchecked": f"{reference.case.impl} failed: {explain(failed.__cause__ or failed, case.file, None)}"
+            }
         return {}
 
     def _require_threads(self) -> None:
         if (found := torch.get_num_threads()) != self._threads:
-            torch.set_num_threads(self._threads)
             raise CollectorError(f"The suite sets {found} threads, and the run says {self._threads}. Use --threads.")
 
     def _require_device(self, result: object, case: Case, device: str) -> None:
@@ -173,9 +185,3 @@ class Requests:
 
 def _first_calls(case: Case, device: str) -> int:
     return 1 if device == "cpu" and not case.file else FIRST_CALLS
-
-
-def _matmul_precision() -> str | None:
-    with contextlib.suppress(RuntimeError):  # it was set through the newer interface
-        return torch.get_float32_matmul_precision()
-    return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import inspect
 import itertools
 import math
@@ -81,6 +82,8 @@ def explain(error: BaseException, path: str | None, origin: str | None) -> str:
     text = str(error).strip().partition("\n")[0]
     if isinstance(error, SyntaxError) and error.filename == path:
         lines, text = [error.lineno], error.msg
+    if isinstance(error, ImportError) and error.name == "opwatch":
+        text = "op is not in opwatch. Write: from collector import op"
     if not isinstance(error, (CollectorError, MemoryError)):
         text = f"{type(error).__name__}: {text}".removesuffix(": ")
     return ": ".join(filter(None, [f"{path}:{lines[-1]}" if lines else origin, text or "out of memory"]))
@@ -112,7 +115,7 @@ def _grid(
                 name, direction.label, dtype.label if dtype else None, params, str(impl.label) if impl else None
             )
             case.origin, case.file, case.devices, case.reference = origin, path, devices, reference
-            reference = reference or case.name
+            case.dtype_replaced, reference = bool(dtypes), reference or case.name
             asked = {"dtype": dtype, "direction": direction, "impl": impl}
             arguments = {**given, **{key: choice for key, choice in asked.items() if choice and key in taken}}
             yield Entry(case, function, arguments, "device" in taken, tolerance)
@@ -125,7 +128,9 @@ def _taken(name: str, function: Any, grid: dict[str, Any]) -> set[str]:
     taken = {p.name for p in named} | (set(grid) if any(p.kind == p.VAR_KEYWORD for p in parameters) else set())
     for key in grid:
         if key not in (*taken, "device", "direction", "tolerance"):
-            raise CollectorError(f"@op lists {key}, but {name} has no such argument. Add it, or take it out of @op.")
+            close = difflib.get_close_matches(key, [*taken - set(grid), *RESERVED], n=1)
+            fix = f"Did you mean {close[0]}?" if close and close != [key] else "Add it, or take it out of @op."
+            raise CollectorError(f"@op lists {key}, but {name} has no such argument. {fix}")
     for parameter in named:
         unfilled = parameter.default is parameter.empty and parameter.name not in ("device", "dtype", "direction")
         if unfilled and (parameter.name not in grid or parameter.name == "tolerance"):
@@ -154,6 +159,8 @@ def _dtypes(values: Sequence[Any]) -> list[Choice]:
 
 
 def _choices(key: str, values: Any, code: str) -> list[Choice]:
+    if isinstance(values, tuple) and values and all(type(value) is int for value in values):
+        raise CollectorError(f"{key}={values} may be one shape or several sizes. Write [{values}] or {list(values)}.")
     if isinstance(values, dict):
         choices = [Choice(_label(key, label), value, f"{code}[{label!r}]") for label, value in values.items()]
     else:

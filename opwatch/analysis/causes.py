@@ -4,7 +4,7 @@ import math
 import re
 import statistics
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,11 +13,10 @@ from opwatch.analysis import rules
 from opwatch.analysis.arrays import Flags
 from opwatch.analysis.findings import Finding
 from opwatch.analysis.runs import Run
-from opwatch.analysis.timings import Timing, grouped, pool
+from opwatch.analysis.timings import Earlier, Timing, grouped, pool
 from opwatch.store import Store, queries
 
 Pair = tuple[Timing, Timing]
-Earlier = Mapping[str, Timing]  # by the series of the later timing
 
 GROWTH, LEAST_GROWTH = 1.1, 1024  # a ratio and bytes. Memory has no noise, so these only keep trifles out
 NAMES_LISTED, LONGEST_NAME = 4, 70
@@ -116,7 +115,7 @@ def _in_words(differences: list[tuple[str, str]]) -> str:
     for how, own in grouped(differences, lambda difference: difference[0]).items():
         names = [name if len(name) <= LONGEST_NAME else f"{name[:LONGEST_NAME]}…" for _, name in own]
         parts.append(f"{how} {wording.some(names, NAMES_LISTED)}")
-    return "; and ".join(parts)
+    return ", and ".join(parts)
 
 
 def _device_time(pairs: list[Pair]) -> list[str]:

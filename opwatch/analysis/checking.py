@@ -11,7 +11,7 @@ from opwatch.analysis import causes, controls, history, pairing, results, runs, 
 from opwatch.analysis.findings import Origin
 from opwatch.analysis.ledger import Ledger, first_run_of
 from opwatch.analysis.policy import Policy
-from opwatch.analysis.timings import Timing, pool
+from opwatch.analysis.timings import Earlier, Timing, pool
 from opwatch.store import Store, decisions, queries
 
 
@@ -61,7 +61,9 @@ def against_baseline(store: Store, reference: str | None, policy: Policy) -> Che
         store,
         Origin(run),
         previous,
-        verdicts.judge(past.timings, past.levels, policy, machine) if past else verdicts.Verdicts([], 0, [], []),
+        verdicts.judge(past.timings, past.levels, policy, machine, last_seen)
+        if past
+        else verdicts.Verdicts([], 0, [], []),
         Ledger(decisions.read(store.path, run["machine"]), known, past, policy),
         earlier=last_seen,
         gone=gone,
@@ -105,6 +107,7 @@ def _checkout(run: runs.Run, policy: Policy) -> tuple[str, str]:
 
 
 def _why_no_baseline(known: pd.DataFrame, run: runs.Run, policy: Policy) -> str:
+    after_ab = known["run"].iloc[0] != run["run"]
     known = known[known["lockstep"].isna() | (known["run"] == run["run"])]
     position = int(np.flatnonzero(known["run"] == run["run"])[0])
     earlier, on_machine = known.iloc[:position], known["machine"].isin([run["machine"]])
@@ -122,7 +125,7 @@ def _why_no_baseline(known: pd.DataFrame, run: runs.Run, policy: Policy) -> str:
             f"Its machine is {run['machine'] or wording.UNKNOWN}, and the earlier runs come from: {others}. "
             "Use opwatch compare to cross machines."
         )
-    return "It is the store's first run."
+    return "Only runs of opwatch ab come before it." if after_ab else "It is the store's first run."
 
 
 def _other_settings(gone: list[Timing], new: list[Timing]) -> list[str]:
@@ -135,9 +138,7 @@ def _other_settings(gone: list[Timing], new: list[Timing]) -> list[str]:
     ]
 
 
-def _explain(
-    store: Store, result: results.Result, run: runs.Run, past: history.History, last_seen: causes.Earlier
-) -> None:
+def _explain(store: Store, result: results.Result, run: runs.Run, past: history.History, last_seen: Earlier) -> None:
     """A pull request should not take the blame for what the main line did just before it."""
     places = {earlier["run"]: place for place, earlier in enumerate(past.runs)}
     for finding in result.found:

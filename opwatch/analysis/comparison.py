@@ -43,11 +43,12 @@ def between(store: Store, base: str, new: str, policy: Policy) -> Comparison:
     bases, news = zip(*matched.pairs, strict=True)
     decided = decisions.read(store.path, new_run["machine"])
     past = history.leading_to(store, history.before(known, new_run, policy), new_run, news) if decided else None
+    earlier = {after.series: before for before, after in matched.pairs}
     if ids[0] != ids[1] and new_run["lockstep"] and new_run["lockstep"] == base_run["lockstep"]:
         judged = lockstep.judge(matched.pairs, policy)
     else:
-        judged = verdicts.judge(news, levels.of_timings(bases, news), policy, controls.against(new_run, [base_run]))
-    earlier = {after.series: before for before, after in matched.pairs}
+        machine = controls.against(new_run, [base_run])
+        judged = verdicts.judge(news, levels.of_timings(bases, news), policy, machine, earlier)
     result = results.assemble(
         store,
         Origin(new_run, base_run["run"][:6]),

@@ -9,7 +9,7 @@ from opwatch import wording
 from opwatch.analysis.runs import Run
 
 RUNS_USED = 10
-NOTABLE = math.log(1.1)
+NOTABLE = math.log(1.05)
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,9 @@ class Controls:
 
     @property
     def shift(self) -> float:
-        return statistics.median(self.changes.values())
+        """The furthest that two controls both moved. One alone may be its own noise, and must excuse nothing."""
+        ordered = sorted(self.changes.values())
+        return max(min(ordered[1], 0), max(ordered[-2], 0), key=abs) if len(ordered) > 1 else 0
 
     @property
     def listed(self) -> str:
@@ -30,12 +32,12 @@ class Controls:
             return f"So did the controls, which do not use torch ({self.listed}), so the machine did it."
         if max(change / shift for change in self.changes.values()) < 1 / 2:
             return f"The controls, which do not use torch, did not ({self.listed}), so look to the build."
-        return f"Some controls, which do not use torch, moved too ({self.listed}). Settle it with opwatch ab."
+        return f"One control, which does not use torch, moved too ({self.listed}). Settle it with opwatch ab."
 
     def warnings(self) -> list[str]:
         message = (
             f"The machine itself was {wording.change(math.exp(self.shift))} than for the baseline, by the controls "
-            f"({self.listed}). No change that this could explain is flagged."
+            f"({self.listed}). A shift of that size is not flagged on the CPU."
         )
         return [message] * (abs(self.shift) > NOTABLE)
 

@@ -27,7 +27,8 @@ def describe(timings: Sequence[Timing], speedups: Floats, axis: str, candidate: 
     if wins.all() or not wins.any():
         outcome = "beats" if wins.all() else "loses to" if (speedups < 1).all() else "never beats"
         span = wording.interval(speedups.min(), speedups.max())
-        return f"{start} {outcome} {baseline} in all {len(wins):,} cases, at {span} its speed. {by_size}".strip()
+        every = "both" if len(wins) == 2 else f"all {len(wins):,}"
+        return f"{start} {outcome} {baseline} in {every} cases, at {span} its speed. {by_size}".strip()
     fewer, verb = (~wins, "loses") if 2 * wins.sum() >= len(wins) else (wins, "wins")
     sureness = np.minimum(1, np.abs(np.log(speedups)) / CLEAR_SPEEDUP)
     found, left = rules.cover(timings, fewer, sureness * np.where(fewer, rules.MOST_GAIN, -rules.MOST_LOSS))

@@ -16,7 +16,7 @@ from opwatch.analysis.verdicts import Judgement, Move, Verdicts, against_noise, 
 ALARM_RATE = 0.05  # of any case being flagged either way, where none changed
 TRIMMED_TURNS, TRIMMED_PAIRS = 0.2, 0.1  # at each end: an interruption or an odd process falls on one side alone
 SAME_WITHIN = math.log(1.05)
-WIDEST = math.log(100)
+WIDEST = math.log(100)  # one or two pairs give no interval worth the name
 BLAME = "The two sides shared the machine from moment to moment, so its load did not do that."
 
 
@@ -36,17 +36,19 @@ def _judgement(base: Timing, new: Timing, chance: float, policy: Policy) -> Judg
     error = max(error, LEAST_SIGMA / 2)
     margin, least = min(error * float(stdtrit(degrees, 1 - chance)), WIDEST) if degrees else WIDEST, policy.least()
     low, high, detectable = math.exp(change - margin), math.exp(change + margin), max(margin, least)
+    if margin >= WIDEST:
+        low = high = math.nan
     if policy.threshold is not None:
         detectable, (verdict, reason) = least, by_threshold(change, least)
-    elif abs(change) > detectable:
+    elif abs(change) > detectable and margin < WIDEST:
         verdict, reason = against_noise(low, high)
-    elif abs(change) + margin > max(SAME_WITHIN, least) and abs(change) <= margin:
+    elif abs(change) + margin > max(SAME_WITHIN, least):
         verdict, reason = "unsure", f"Not settled by {wording.count(len(ratios), 'pair')}. Give it a larger --budget."
     else:
         within = "Under the floor" if abs(change) > margin else "Within noise"
         verdict, reason = "same", f"{within}. {wording.times(math.exp(detectable))} would have been flagged."
     move = Move(new, before, before + change, error, detectable, verdict)
-    return Judgement(move, low, high, math.exp(detectable), reason, 1)
+    return Judgement(move, low, high, math.exp(detectable) if detectable < WIDEST else math.nan, reason, 1)
 
 
 def _pair_ratios(base: Timing, new: Timing) -> Floats:

@@ -24,7 +24,7 @@ LEAST_SIGMA = 0.003
 # A case's own spread.
 SHRINK = 0.2  # of the way towards the suite's typical case
 BORROWED_RUNS = 2
-BORROWED_DEGREES = 20  # with several processes a run: the weight of its op's variance in a case's
+BORROWED_DEGREES = 6  # with several processes a run: the weight of its op's variance in a case's
 ENOUGH_EVIDENCE = 12  # degrees of freedom in the suite. Any that are missing are filled with an assumed spread
 ASSUMED_LONE, ASSUMED_SAMPLED = 0.05, 0.025
 FAILING_RUNS, FAILING_SHARE = 2, 0.1  # of the baseline's own runs. If more would fail, the margins grow
@@ -66,11 +66,11 @@ class Noise:
     replicated: Flags
 
 
-def estimate(levels: Levels, families: Sequence[str], tests: int = 0, controls: Sequence[float] = ()) -> Noise:
+def estimate(levels: Levels, families: Sequence[str], tests: int = 0, machine: float = 0) -> Noise:
     """The last row of `levels` is the new run. Every case is in it, and in at least one row before.
 
-    `tests` counts the cases that share the alarm rate, where these are only a part of the run. `controls` are
-    the changes of kernels that only the machine can move.
+    `tests` counts the cases that share the alarm rate, where these are only a part of the run. `machine` is
+    how far kernels that do not use torch have moved.
     """
     suite, table, replicated = Suite(families), levels.level, levels.replicated
     past = baseline.learn(table[:-1], table[-1], levels[:-1].least_noise, suite)
@@ -95,8 +95,8 @@ def estimate(levels: Levels, families: Sequence[str], tests: int = 0, controls: 
     run_room, op_room = (np.hypot(margin, usual) - margin for usual in (usual_shift, usual_op_shift))
     run_room = np.maximum(run_room + disturbance, min(LOAD_DRIFT, reach / 2))
     op_room += np.minimum(min(disturbance, abs(shift)), np.abs(centre - shift))  # load slows the ops unevenly
-    # As far as a control moved that way, the machine accounts for a shift, of the run or of one op.
-    least_moved, most_moved = min([0, *controls]), max([0, *controls])
+    # As far as the controls moved that way, the machine accounts for a shift, of the run or of one op.
+    least_moved, most_moved = min(0, machine), max(0, machine)
     explained = np.clip(shift, least_moved, most_moved)
     shared = explained + np.clip(shift - explained, -run_room, run_room)
     drift = shared + np.clip(centre - shared, least_moved - explained - op_room, most_moved - explained + op_room)
@@ -120,7 +120,7 @@ def estimate(levels: Levels, families: Sequence[str], tests: int = 0, controls: 
         down=np.clip(margin - drift, least, most) + calmer,
         shift=float(shift),
         usual_shift=usual_shift,
-        disturbed=(margin + busier > 2 * own) & (margin > unseen),
+        disturbed=(margin + 2 * busier > 2 * own) & (margin > unseen),
         replicated=replicated,
     )
 

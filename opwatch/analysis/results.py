@@ -14,7 +14,7 @@ from opwatch.analysis.findings import Finding, Origin
 from opwatch.analysis.ledger import Ledger
 from opwatch.analysis.suite import FEWEST_CASES
 from opwatch.analysis.timings import COLUMNS as CASE_COLUMNS
-from opwatch.analysis.timings import Timing
+from opwatch.analysis.timings import Earlier, Timing
 from opwatch.analysis.verdicts import Judgement, Verdicts
 from opwatch.store import Store, queries
 
@@ -46,6 +46,7 @@ class Result:
     warnings: list[str]  # why it may mislead
     notes: list[str]
     memory: list[str]  # where peak memory grew
+    failed: int  # cases of the run
 
     @property
     def findings(self) -> pd.DataFrame:
@@ -59,7 +60,7 @@ def assemble(
     verdicts: Verdicts,
     ledger: Ledger,
     *,
-    earlier: causes.Earlier,
+    earlier: Earlier,
     gone: Sequence[Timing],
     new: Sequence[Timing],
     differences: dict[str, tuple[str, str]],
@@ -95,20 +96,22 @@ def assemble(
     cases = pd.DataFrame(sorted(rows, key=_worst_first), columns=COLUMNS)
     warnings += [*verdicts.warnings, *_failed(run, failures)]
     memory = causes.memory_growth([(earlier[m.timing.series], m.timing) for m in moves if m.timing.series in earlier])
-    return Result(cases, found, warnings, notes + verdicts.notes, memory)
+    return Result(cases, found, warnings, notes + verdicts.notes, memory, int(run["failures"]))
 
 
-def headline(cases: pd.DataFrame) -> str:
+def headline(cases: pd.DataFrame, failed: int) -> str:
     counts = Counter(cases["verdict"])
     others = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS[1:] if counts[verdict])
     if counts["slower"]:
         slower = f"{counts['slower']:,} of {wording.count(len(cases), 'case')} slower"
         triaged = ((cases["verdict"] == "slower") & (cases["state"] != "open")).sum()
         slower += f", {'all' if triaged == counts['slower'] else f'{triaged:,}'} triaged" * bool(triaged)
+    elif counts["unsure"] and not counts["same"] + counts["faster"]:
+        slower = "nothing is settled"
     else:
         slower = "no case is slower" if cases["ratio"].notna().any() else "nothing could be checked"
     grown = f"; memory grew in {cases['memory_grew'].sum():,}" * bool(cases["memory_grew"].any())
-    return (f"{slower} ({others})" if others else slower) + grown
+    return (f"{slower} ({others})" if others else slower) + grown + f"; {failed:,} failed" * bool(failed)
 
 
 def vanished(cases: pd.DataFrame) -> list[str]:
@@ -124,7 +127,7 @@ def sharpness(cases: pd.DataFrame) -> list[str]:
     )
 
 
-def _judged_row(case: Judgement, finding: Finding | None, earlier: causes.Earlier) -> dict[str, Any]:
+def _judged_row(case: Judgement, finding: Finding | None, earlier: Earlier) -> dict[str, Any]:
     move = case.move
     numbers = math.exp(move.before), math.exp(move.after), math.exp(move.change), case.low, case.high, case.detectable
     return {

@@ -78,6 +78,9 @@ class Timing:
         return {key: self.title if key == "case" else getattr(self, key) for key in COLUMNS}
 
 
+Earlier = Mapping[str, Timing]  # the cases as they were, by their series in a later run
+
+
 def pool(measurements: pd.DataFrame) -> list[Timing]:
     """One Timing a series and run: a GEMM shape that three networks list is one case, timed thrice."""
     groups = grouped(measurements.to_dict("records"), lambda row: (row["run"], row["series"]))

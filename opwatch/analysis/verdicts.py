@@ -12,7 +12,7 @@ from opwatch.analysis.arrays import Flags, Floats
 from opwatch.analysis.controls import Controls
 from opwatch.analysis.levels import Levels
 from opwatch.analysis.policy import Policy
-from opwatch.analysis.timings import Timing, places_by_device
+from opwatch.analysis.timings import Earlier, Timing, places_by_device
 
 SIGNS = {"slower": 1, "faster": -1}
 ORDINARY_SCALES = 3.5  # a case that moved further is not called the same
@@ -63,16 +63,18 @@ class Verdicts:
     blame: str | Controls = UNKNOWN_BLAME  # for a shift of the whole run
 
 
-def judge(timings: Sequence[Timing], levels: Levels, policy: Policy, controls: Controls | None = None) -> Verdicts:
+def judge(
+    timings: Sequence[Timing], levels: Levels, policy: Policy, controls: Controls | None, earlier: Earlier
+) -> Verdicts:
     """The last row of `levels` is the run that the timings come from, and the rest are its baseline."""
     cases: list[Judgement] = []
     usual_shift, disturbed, risen, unconfirmed = 0.0, 0, 0, False
-    machine = list(controls.changes.values()) if controls else []
     for columns in places_by_device(timings):
         own, part = [timings[column] for column in columns], levels[:, columns]
         part = part[np.isfinite(part.median).any(axis=1)]
+        machine = controls.shift if controls and own[0].device == "cpu" else 0
         found = noise.estimate(part, [timing.family for timing in own], len(timings), machine)
-        judged = _judgements(own, part, found, policy)
+        judged = _judgements(own, part, found, policy, earlier)
         cases += judged
         usual_shift, disturbed = max(usual_shift, found.usual_shift), disturbed + int(found.disturbed.sum())
         risen += int((found.rise > np.maximum(found.margin, policy.least())).sum())
@@ -94,11 +96,15 @@ def judge(timings: Sequence[Timing], levels: Levels, policy: Policy, controls: C
     return Verdicts(cases, usual_shift, warnings, notes, controls or UNKNOWN_BLAME)
 
 
-def _judgements(timings: list[Timing], levels: Levels, found: noise.Noise, policy: Policy) -> list[Judgement]:
+def _judgements(
+    timings: list[Timing], levels: Levels, found: noise.Noise, policy: Policy, earlier: Earlier
+) -> list[Judgement]:
     change, least = found.new - found.base, policy.least()
     rounding = levels.rounding[-1] + np.nanmax(levels.rounding[:-1], axis=0)
     digit = _one_digit_rounding(levels)
     up, down = (np.maximum(side + rounding, digit) for side in (found.up, found.down))
+    up += list(map(_disturbance, timings))
+    down += np.array([_disturbance(earlier.get(timing.series)) for timing in timings]) * (found.runs < 3)
     coarse = np.maximum(rounding, digit) > found.scale * ORDINARY_SCALES
     drift = np.clip(found.shift, -found.usual_shift, found.usual_shift)
     moved = np.minimum(np.abs(change), np.abs(change - drift)) > ORDINARY_SCALES * found.core
@@ -124,6 +130,11 @@ def _judgements(timings: list[Timing], levels: Levels, found: noise.Noise, polic
         move = Move(timing, float(found.base[i]), float(found.new[i]), float(scale[i]), float(margin), verdict)
         judgements.append(Judgement(move, low, high, math.exp(detectable), reason, int(found.runs[i])))
     return judgements
+
+
+def _disturbance(timing: Timing | None) -> float:
+    """How far the collector's gauge was slowed while the case was timed, where it had no calm moment."""
+    return math.log(timing.metrics.get("disturbed", 1)) if timing else 0
 
 
 def against_noise(low: float, high: float) -> tuple[str, str]:

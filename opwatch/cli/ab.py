@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 Python = Annotated[str | None, typer.Option(metavar="PATH", help="This side's interpreter. It needs only torch.")]
 Variables = Annotated[list[str] | None, typer.Option(metavar="K=V", help="A variable for this side. May repeat.")]
+FAILED_THERE = "it failed on the "  # starts the reason on the side that a case did not fail on
 IDENTITY = ["name", "op", "direction", "dtype", "params", "device", "impl", "settings"]
 
 
@@ -52,12 +53,13 @@ def ab(
     db: Db = None,
     as_json: Json = False,
 ) -> None:
-    """Time two builds in lockstep, store both runs, and compare them. Exits 1 if a case is slower in the new one."""
+    """Time two builds in lockstep, store both runs, and compare them. Exits 1 if the new one slows or breaks a case."""
     from dataclasses import replace
 
     from opwatch import Store, collecting
     from opwatch.analysis import comparison
     from opwatch.analysis.policy import Policy
+    from opwatch.store import queries
 
     verdicts.one_form(markdown, as_json)
     store, policy = Store(db), Policy.of(floor, threshold, main, dirty)
@@ -73,7 +75,9 @@ def ab(
                 return
             flags = _as_they_ran(cases) | {name: value for name, value in flags.items() if value}
             flags["only"] = cleanup.enter_context(_written(cases))
-        arguments = collecting.command_line(suites or [], {**flags, **sides, "branch": branch}, lockstep=True)
+        arguments = collecting.command_line(
+            suites or [], {**flags, **sides, "branch": branch, "floor": floor}, lockstep=True
+        )
         if list_only:
             progress.list_cases(arguments, as_json)
             return
@@ -82,14 +86,16 @@ def ab(
                 "The two sides are the same build, so this measures only noise. See --new-python and --new-env."
             )
         report, unsaid, finished = progress.collect(store, arguments)
+    with_side = [failure for failure in report.failures if FAILED_THERE in failure]
     with contextlib.redirect_stdout(sys.stderr if as_json or markdown else sys.stdout):
-        output.imported(replace(report, warnings=unsaid), "ab")
+        output.imported(replace(report, warnings=unsaid, failures=with_side), "ab")
     if len(report.runs) < 2 or not report.measurements:
         raise OpwatchError("No case was timed on both sides, so there is nothing to compare.")
     base, new = report.runs
     result = comparison.between(store, base, new, policy)
     verdicts.show(result, " → ".join(report.runs.values()), everything, markdown, as_json)
-    raise typer.Exit(int((result.cases["verdict"] == "slower").any()) if finished else 2)
+    broken = queries.failures(store.path, runs=[base])["reason"].str.startswith(FAILED_THERE).any()
+    raise typer.Exit(int(broken or (result.cases["verdict"] == "slower").any()) if finished else 2)
 
 
 def _unsettled(store: "Store", reference: str, policy: "Policy") -> list[dict[Any, Any]]:

@@ -22,8 +22,9 @@ def collect(store: "Store", arguments: Sequence[str]) -> tuple["Imported", list[
     said: list[str] = []
 
     def warn(message: str) -> None:
-        said.append(message)
-        output.warn(message)
+        if message not in said:  # both sides of ab may say it
+            said.append(message)
+            output.warn(message)
 
     with _ProgressBar() as bar:
         report, finished = collecting.collect(store, arguments, bar.advance_to, warn)

@@ -80,7 +80,7 @@ def show(result: "Result", subject: str, everything: bool, markdown: bool, as_js
     if not everything:
         listed = listed[listed.groupby("verdict").cumcount() < listed["verdict"].map(ROWS_SHOWN)]
     rows = list(map(_row, listed.to_dict("records")))
-    headline, notes = f"{subject}: {results.headline(cases)}", [*results.sharpness(cases), *result.notes]
+    headline, notes = f"{subject}: {results.headline(cases, result.failed)}", [*results.sharpness(cases), *result.notes]
     if as_json:
         output.rows_as_json(cases.to_dict("records"))
     elif markdown:

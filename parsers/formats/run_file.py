@@ -87,18 +87,22 @@ class _Reader:
 
     def finish(self, log: Log) -> None:
         run, taken = self._run, 0
+        gauges = sorted(visit["gauge"] for visits in self._visits.values() for visit in visits if "gauge" in visit)
         for number, visits in self._visits.items():
+            if run.lockstep and self._cases[number].failure:
+                continue  # or a build that crashes could be called the same
             taken += sum(len(visit["seconds"]) for visit in visits)
-            _add_samples(self._cases[number], _calm(visits))
+            _add_samples(self._cases[number], _calm(visits), gauges[len(gauges) // 20] if gauges else None)
         run.measurements = [m for m in self._cases.values() if m.samples or m.failure]
         run.controls = _typical(self._controls)
         log.runs.append(run)
         if aside := taken - sum(len(measurement.samples) for measurement in run.measurements):
             log.skipped.append(f"{aside:,} of {taken:,} samples, which were taken while the machine was disturbed")
-        if run.partial:
-            log.warnings.append(
-                f"the run is partial: it stopped with {len(run.measurements)} of {len(self._cases)} cases begun"
-            )
+        partial = (
+            f"the run is partial: it was stopped when {len(run.measurements)} of {len(self._cases)} cases had begun"
+        )
+        if run.partial and not (run.lockstep and partial in log.warnings):
+            log.warnings.append(partial)
 
     def _add_trace(self, measurement: Measurement, record: Record) -> None:
         if "dispatch" in record:
@@ -165,11 +169,14 @@ def _calm(visits: list[Record]) -> list[Record]:
     return [visit for visit in visits if id(visit) in kept]
 
 
-def _add_samples(measurement: Measurement, visits: list[Record]) -> None:
+def _add_samples(measurement: Measurement, visits: list[Record], calm_gauge: float | None) -> None:
     measurement.samples = [float(seconds) for visit in visits for seconds in visit["seconds"]]
     measurement.processes = [int(visit["process"]) for visit in visits for _ in visit["seconds"]]
     if on_device := [float(seconds) for visit in visits for seconds in visit.get("device_seconds", [])]:
         measurement.metrics["device_seconds"] = statistics.median(on_device)
+    gauge = statistics.median(visit.get("gauge", 0) for visit in visits)
+    if calm_gauge and gauge > DISTURBED * calm_gauge:
+        measurement.metrics["disturbed"] = gauge / calm_gauge  # it had no calm moment, or too few
 
 
 def _typical(readings: list[dict[str, float]]) -> dict[str, float]:

@@ -80,3 +80,16 @@ def test_a_slow_machine_does_not_hide_a_larger_regression(store, load_collected)
 def test_the_controls_of_another_python_say_nothing(store, load_collected):
     load_collected("before")
     assert not opwatch.check(store, load_collected("after", lambda n: 1.3, machine=1.3, python="3.9")).passed
+
+
+def test_a_case_that_had_no_calm_moment_is_not_flagged_for_that(store, load_collected):
+    load_collected("before")
+    load_collected("after", small(1.5), gauge=lambda n: 1.7 if n <= 2 else 1)
+    for runs, verdict in ((("before", "after"), "slower"), (("after", "before"), "faster")):
+        cases = opwatch.compare(store, *runs).cases
+        assert sorted(params["M"] for params in cases["params"][cases["verdict"] == verdict]) == [3, 4]
+
+
+def test_one_control_alone_excuses_nothing(store, load_collected):
+    load_collected("before", memory=1)
+    assert not opwatch.check(store, load_collected("after", lambda n: 1.3, memory=1.35)).passed

@@ -19,15 +19,18 @@ def simulate(rng, factors, between, processes, samples):
     offsets = rng.normal(0, between, (len(factors), processes, 1))
     logs = np.log(factors)[:, None, None] + offsets + rng.exponential(0.01, (len(factors), processes, samples))
     shared = {"processes": np.repeat(range(processes), samples), "resolution": 0, "family": "op", "device": None}
-    return [SimpleNamespace(samples=np.exp(case).ravel(), **shared) for case in logs]
+    return [SimpleNamespace(metrics={}, series="", samples=np.exp(case).ravel(), **shared) for case in logs]
 
 
 def judge(rng, factors, between, shape, baseline_runs=1):
     runs = [
         simulate(rng, np.asarray(side), between, *shape) for side in [[1] * len(factors)] * baseline_runs + [factors]
     ]
-    cases = verdicts.judge(runs[-1], levels.of_timings(*runs), Policy()).cases
-    return [SimpleNamespace(**vars(case), verdict=case.move.verdict, ratio=np.exp(case.move.change)) for case in cases]
+    cases = verdicts.judge(runs[-1], levels.of_timings(*runs), Policy(), None, {}).cases
+    return [
+        SimpleNamespace(metrics={}, series="", **vars(case), verdict=case.move.verdict, ratio=np.exp(case.move.change))
+        for case in cases
+    ]
 
 
 @pytest.mark.parametrize("baseline_runs", [1, 3, 12])

@@ -25,9 +25,11 @@ def test_each_side_loads_its_own_torch_and_variables_and_the_pairing_is_stored(c
     sides = "--new-python", other_python, "--new-env", "SLOW=1"
     result = command("ab", "ops.py", *sides, "--budget=1s", "--label=try", "--threshold=2x")
     assert result.returncode == 1, result.stderr
-    assert "try/base → try/new: 1 of 2 cases slower (1 same); memory grew in 1" in result.stdout
+    assert "try/base → try/new: 1 of 2 cases slower (1 same); memory grew in 1; 1 failed" in result.stdout
     assert "It now also calls aten::contiguous, aten::clone, aten::copy_" in result.stdout
     assert "wait/n:3/cpu: ops.py:7: AssertionError: broken" in result.stderr
+    script = command("repro", "try/new", "n:3").stdout
+    assert "# failed: ops.py:7: AssertionError: broken\n# Run it as that run was: " in script
     base, new = store.runs()["environment"]
     assert (base["torch_file"], base.get("$SLOW")) == (torch.__file__, None)
     assert (new["torch_file"].startswith(str(tmp_path / "other")), new["$SLOW"]) == (True, "1")

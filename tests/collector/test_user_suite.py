@@ -1,12 +1,13 @@
 """A user's Python file, and the check that its implementations agree."""
 
+import functools
 import sys
 
 import pytest
 import torch
 
 from collector.errors import CollectorError
-from collector.worker import agreement, building
+from collector.worker import agreement, building, switches
 from collector.worker.user_suite import UserSuite
 
 
@@ -45,6 +46,9 @@ def test_the_lists_multiply_and_device_and_dtype_come_when_asked_for(entries):
         ("def f(): pass", " has no op"),
         ("@op(m=[1])\ndef f(n=1): pass", ":3: @op lists m, but f has no such argument"),
         ("\n@op()\ndef f(n): pass", ":4: f takes n. List its values"),
+        ("@op(dtypes=['half'])\ndef f(dtype): pass", ":3: @op lists dtypes, .* Did you mean dtype"),
+        ("@op(shape=(2, 3))\ndef f(shape): pass", ":3: shape=.* may be one shape or several sizes"),
+        ("from opwatch import op", ":3: .*Write: from collector import op"),
         ("@op(n=[])\ndef f(n): pass", ":3: n has no values"),
         ("@op(n=[1, 1])\ndef f(n): pass", ":3: Two values of n have the same name"),
         ("@op(impl=[lambda: 1])\ndef f(impl): pass", ":3: A value of impl, a function, has no name"),
@@ -108,3 +112,43 @@ def test_the_tolerance_can_be_set():
 def test_a_reference_that_disagrees_with_itself_is_not_held_against_the_other():
     with pytest.raises(CollectorError, match="eager gives another result after each set-up"):
         check(torch.rand_like, torch.rand_like)
+
+
+def test_a_shared_buffer_and_a_mask_hide_no_wrong_result():
+    out = torch.empty(64, 256)
+    with pytest.raises(CollectorError, match="elements are off"):
+        check(lambda x: torch.sub(x, 1, out=out), lambda x: torch.add(x, 1, out=out))
+    with pytest.raises(CollectorError, match="elements are off"):
+        check(lambda x: (2 * x).masked_fill(x < 1, -1e9), lambda x: x.masked_fill(x < 1, -1e9))
+
+
+BACKWARD = """
+class Forgetful(torch.autograd.Function):
+    forward = staticmethod(lambda context, x: (context.save_for_backward(x), x * x)[1])
+    backward = staticmethod(lambda context, incoming: 2 * context.saved_tensors[0] ** 2)
+
+@op(direction="backward", impl={
+    "eager": lambda x, a, b, shift: (x * a + b * x * x + shift).softmax(0),
+    "reordered": lambda x, a, b, shift: (shift + b * x * x + x * a).log_softmax(0).exp(),
+    "wrong": lambda x, a, b, shift: (x * a + b * Forgetful.apply(x) + shift).softmax(0),
+})
+def f(impl):
+    inputs = [tensor.requires_grad_() for tensor in (torch.rand(99), torch.ones(99), torch.ones(99), torch.rand(1))]
+    return lambda: impl(*inputs)
+"""
+
+
+def test_gradients_are_compared_though_two_inputs_are_equal_and_one_gradient_is_zero(entries):
+    eager, reordered, wrong = (functools.partial(building.users, entry, "cpu") for entry in entries(BACKWARD).values())
+    agreement.require(reordered, eager, "eager", None)
+    with pytest.raises(CollectorError, match="elements are off"):
+        agreement.require(wrong, eager, "eager", None)
+
+
+def test_the_switches_that_an_op_flips_are_put_back():
+    restore = switches.remember()
+    torch.backends.mkldnn.enabled = False
+    torch.set_grad_enabled(False)
+    torch.set_default_device("meta")
+    restore()
+    assert (torch.backends.mkldnn.enabled, torch.is_grad_enabled(), torch.empty(0).device.type) == (True, True, "cpu")

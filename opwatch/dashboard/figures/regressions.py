@@ -22,7 +22,9 @@ def intervals(cases: pd.DataFrame) -> go.Figure:
         whiskers = style.whiskers(group["ratio"], group["low"], group["high"], trace["marker"]["color"])
         figure.add_scatter(x=group["ratio"].tolist(), y=group.index.tolist(), error_x=whiskers, **trace)
     figure.add_scatter(x=[1, 1], y=[-1, len(cases)], **_UNCHANGED)
-    figure.update_xaxes(style.log_axis(RATIO_TITLE, [1, *cases["low"], *cases["high"]], _tick), side="top")
+    figure.update_xaxes(
+        style.log_axis(RATIO_TITLE, [1, *cases[["low", "ratio", "high"]].stack().dropna()], _tick), side="top"
+    )
     figure.update_layout(legend={"y": 0, "yanchor": "top"})
     shared, rest = _without_shared_start(list(cases["shown_as"]))
     figure.update_yaxes(style.row_axis(rest), title=for_plotly(shared, 50))

@@ -32,7 +32,7 @@ def show(view: View, policy: Policy, sidebar: DeltaGenerator) -> None:
     if cases.empty and any(filters.values()):
         parts.nothing_matches()
         return
-    st.subheader(results.headline(cases).capitalize(), anchor=False)
+    st.subheader(results.headline(cases, result.failed).capitalize(), anchor=False)
     parts.warnings([*result.warnings, *results.vanished(cases)])
     findings.show(view, [f for f in result.found if keep((move.timing for move in f.region.moves), filters)], policy)
     findings.memory_growth(result.memory if cases["memory_grew"].any() else [])
