@@ -12,9 +12,9 @@ from opwatch.analysis import levels
 FOLDER = Path(__file__).parent / "recordings"
 
 
-def matrix_runs() -> list[str]:
-    """The text of ten run files, each with the 482 cases."""
-    text = lzma.decompress((FOLDER / "matrix.jsonl.xz").read_bytes()).decode()
+def matrix_runs(name: str = "matrix") -> list[str]:
+    """The text of run files with the 482 cases: ten in `matrix`, and five with gauges and controls in `controlled`."""
+    text = lzma.decompress((FOLDER / f"{name}.jsonl.xz").read_bytes()).decode()
     return re.split(r'(?m)^(?=\{"opwatch_run")', text)[1:]
 
 

@@ -9,61 +9,79 @@ import math
 import sys
 import tempfile
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 import opwatch
 from benchmarks import recorded
-from opwatch.analysis import levels, noise, segments, steps
+from opwatch.analysis import controls, levels, noise, segments, steps, verdicts
 from opwatch.analysis.policy import STEP_FLOOR, Policy
 from opwatch.analysis.timings import keep, pool
 
 FACTORS, TOUCHED_SHARE = (1.1, 1.2, 1.5, 2.0), 0.1
 FIRST_JUDGED = 20  # so that every length of baseline judges the same runs
 
-Trial = tuple[levels.Levels, list[str]]
+
+@dataclass(frozen=True)
+class Trial:
+    table: levels.Levels  # the last row is judged
+    families: list[str]
+    machine: float = 0  # what its controls say
+    disturbance: Sequence[float] = (0,)  # and its gauges
 
 
-def slower(table: levels.Levels, families: list[str], added: np.ndarray) -> np.ndarray:
-    extra = np.zeros(table.low.shape)
+def slower(trial: Trial, added: np.ndarray) -> np.ndarray:
+    extra = np.zeros(trial.table.low.shape)
     extra[-1] = added
-    times = {name: getattr(table, name) + extra for name in ("low", "median", "high", "mean_low")}
-    found = noise.estimate(replace(table, **times), families)
-    return np.asarray(found.new - found.base > np.maximum(found.up, Policy().least()))
+    times = {name: getattr(trial.table, name) + extra for name in ("low", "median", "high", "mean_low")}
+    found = noise.estimate(replace(trial.table, **times), trial.families, machine=trial.machine)
+    return np.asarray(found.new - found.base > np.maximum(found.up + trial.disturbance, Policy().least()))
 
 
 def report(title: str, trials: Sequence[Trial]) -> None:
     rng = np.random.default_rng(0)
-    alarms = sum(slower(table, families, np.zeros(len(families))).any() for table, families in trials)
+    alarms = sum(slower(trial, np.zeros(len(trial.families))).any() for trial in trials)
     caught = []
     for factor in FACTORS:
         hits = []
-        for table, families in trials:
-            touched = rng.permutation(len(families)) < TOUCHED_SHARE * len(families)
-            hits += slower(table, families, math.log(factor) * touched)[touched].tolist()
+        for trial in trials:
+            touched = rng.permutation(len(trial.families)) < TOUCHED_SHARE * len(trial.families)
+            hits += slower(trial, math.log(factor) * touched)[touched].tolist()
         caught.append(f"{np.mean(hits):.0%}")
     print(f"| {title} | {alarms} of {len(trials)} | {' | '.join(caught)} |", flush=True)
 
 
-def windows(recordings: Sequence[Trial], runs: int) -> list[Trial]:
+def windows(recordings: Sequence[tuple[levels.Levels, list[str]]], runs: int) -> list[Trial]:
     return [
-        (table[max(0, last - runs) : last + 1], families)
+        Trial(table[max(0, last - runs) : last + 1], families)
         for table, families in recordings
         for last in range(FIRST_JUDGED, len(table.low))
     ]
 
 
-def collected() -> Trial:
+def collected(name: str, title: str) -> levels.Levels:
+    """Each run is judged against each other run, and against those before it, with the last coming before the first."""
     with tempfile.TemporaryDirectory() as folder:
         store = opwatch.Store(Path(folder) / "store.duckdb")
-        for number, text in enumerate(recorded.matrix_runs()):
+        for number, text in enumerate(recorded.matrix_runs(name)):
             (Path(folder) / f"{number}.jsonl").write_text(text, encoding="utf-8")
             opwatch.import_logs(store, Path(folder) / f"{number}.jsonl")
-        timings = pool(store.measurements())
-        runs = [keep(timings, {"run": [run]}) for run in store.runs()["run"]]
-    return levels.of_timings(*runs), [timing.family for timing in runs[0]]
+        timings, runs = pool(store.measurements()), store.runs().to_dict("records")
+    by_run = [keep(timings, {"run": [run["run"]]}) for run in runs]
+    table, families, count = levels.of_timings(*by_run), [timing.family for timing in by_run[0]], len(runs)
+
+    def trial(rows: list[int]) -> Trial:
+        machine = controls.against(runs[rows[-1]], [runs[row] for row in rows[:-1]])
+        gauges = list(map(verdicts.disturbance, by_run[rows[-1]]))
+        return Trial(table[rows], families, machine.shift if machine else 0, gauges)
+
+    for size in dict.fromkeys([count - 1, 4, 1]):
+        gaps = range(1, count) if size == 1 else [1]
+        rows = [[(last - gap * back) % count for back in range(size, -1, -1)] for last in range(count) for gap in gaps]
+        report(f"{title}, {size} run{'s' * (size > 1)}", list(map(trial, rows)))
+    return table
 
 
 def false_changes(table: levels.Levels) -> int:
@@ -79,13 +97,8 @@ def main() -> None:
     for runs in (10, 5, 1):
         report(f"One process, {runs} run{'s' * (runs > 1)}", windows(sampled, runs))
     report("One number a case, 1 run", windows([recorded.noise(path, one_number=True) for path in paths], 1))
-    table, families = collected()
-    count = len(table.low)
-    for runs in (count - 1, 4, 1):
-        # Each run is judged against those before it, with the last run coming before the first.
-        gaps = range(1, count) if runs == 1 else [1]
-        rows = [[(last - gap * back) % count for back in range(runs, -1, -1)] for last in range(count) for gap in gaps]
-        report(f"Collected, {runs} run{'s' * (runs > 1)}", [(table[own], families) for own in rows])
+    table = collected("matrix", "Four processes, no controls")
+    collected("controlled", "Collected")
     found, series = sum(false_changes(own) for own, _ in sampled), sum(len(names) for _, names in sampled)
     print(f"Changes in identical code: {found} in {series} histories; {false_changes(table)} in the collected ones")
 

@@ -17,7 +17,6 @@ ALARM_RATE = 0.05  # of any case being flagged either way, where none changed
 TRIMMED_TURNS, TRIMMED_PAIRS = 0.2, 0.1  # at each end: an interruption or an odd process falls on one side alone
 SAME_WITHIN = math.log(1.05)
 WIDEST = math.log(100)  # one or two pairs give no interval worth the name
-BLAME = "The two sides shared the machine from moment to moment, so its load did not do that."
 
 
 def judge(pairs: Sequence[tuple[Timing, Timing]], policy: Policy) -> Verdicts:
@@ -26,7 +25,7 @@ def judge(pairs: Sequence[tuple[Timing, Timing]], policy: Policy) -> Verdicts:
     counts = [len(set(new.processes)) for _, new in pairs]
     size = wording.count(max(counts), "pair")
     size = size if min(counts) == max(counts) else f"{min(counts)} to {size}"
-    return Verdicts(judged, policy.least(), [], [f"Timed in lockstep, over {size} of processes a case"], BLAME)
+    return Verdicts(judged, policy.least(), [], [f"Timed in lockstep, over {size} of processes a case"], paired=True)
 
 
 def _judgement(base: Timing, new: Timing, chance: float, policy: Policy) -> Judgement:

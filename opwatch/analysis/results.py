@@ -37,6 +37,7 @@ COLUMNS = (
 )
 SLIGHT_SHIFT, NOTABLE_SHIFT = math.log(1.03), math.log(1.1)
 CASES_LISTED = 3
+UNKNOWN_BLAME = "A new build can do that, and so can the machine's load. Repeat the base to tell which."
 
 
 @dataclass(frozen=True)
@@ -86,11 +87,10 @@ def assemble(
     if differences and moves:
         warnings.append(f"The set-ups differ, so a flag need not be the code's doing. {pairing.describe(differences)}.")
     notes = [f"Changed since {previous['label']}: {pairing.describe(changes)}"] if previous and changes else []
-    shift = regions.shift_of(moves) if len(moves) >= FEWEST_CASES else 0
+    shift = regions.shift_of(moves) if len(moves) >= FEWEST_CASES and not verdicts.paired else 0
     moved = f"The whole run moved: its typical op takes {wording.times(math.exp(shift))} the time"
     if abs(shift) > max(NOTABLE_SHIFT, verdicts.usual_shift):
-        blame = verdicts.blame
-        warnings.append(f"{moved}. {blame if isinstance(blame, str) else blame.blame(shift)}")
+        warnings.append(f"{moved}. {verdicts.controls.blame(shift) if verdicts.controls else UNKNOWN_BLAME}")
     elif abs(shift) > SLIGHT_SHIFT:
         notes.append(f"{moved}, and every ratio includes that")
     cases = pd.DataFrame(sorted(rows, key=_worst_first), columns=COLUMNS)

@@ -20,7 +20,6 @@ SHORT_BASELINE, SAME_WITHIN = 5, math.log(1.25)  # with so few runs, a wide scat
 BLIND = math.log(2.5)  # a case that could not show this is not called the same
 ONE_DIGIT_STEP = math.log(1.55)  # 2 to 3 may be rounding. 1 to 2 may be too, but is more often a doubling
 REPEAT = "Repeat the run, on a quieter machine if you can, to settle it."
-UNKNOWN_BLAME = "A new build can do that, and so can the machine's load. Repeat the base to tell which."
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +59,8 @@ class Verdicts:
     usual_shift: float  # a natural log: the machine is not known to move a whole run further
     warnings: list[str]
     notes: list[str]
-    blame: str | Controls = UNKNOWN_BLAME  # for a shift of the whole run
+    controls: Controls | None = None
+    paired: bool = False  # in lockstep, so that the machine cannot have moved one side alone
 
 
 def judge(
@@ -93,7 +93,7 @@ def judge(
         notes.append(f"The baseline of {wording.count(risen, 'case')} restarted at a slower level: see opwatch changes")
     if unconfirmed:
         notes.append("With one process a run and few runs, a lone case can jump by chance. Repeat the run to be sure")
-    return Verdicts(cases, usual_shift, warnings, notes, controls or UNKNOWN_BLAME)
+    return Verdicts(cases, usual_shift, warnings, notes, controls)
 
 
 def _judgements(
@@ -103,8 +103,8 @@ def _judgements(
     rounding = levels.rounding[-1] + np.nanmax(levels.rounding[:-1], axis=0)
     digit = _one_digit_rounding(levels)
     up, down = (np.maximum(side + rounding, digit) for side in (found.up, found.down))
-    up += list(map(_disturbance, timings))
-    down += np.array([_disturbance(earlier.get(timing.series)) for timing in timings]) * (found.runs < 3)
+    up += list(map(disturbance, timings))
+    down += np.array([disturbance(earlier.get(timing.series)) for timing in timings]) * (found.runs < 3)
     coarse = np.maximum(rounding, digit) > found.scale * ORDINARY_SCALES
     drift = np.clip(found.shift, -found.usual_shift, found.usual_shift)
     moved = np.minimum(np.abs(change), np.abs(change - drift)) > ORDINARY_SCALES * found.core
@@ -132,7 +132,7 @@ def _judgements(
     return judgements
 
 
-def _disturbance(timing: Timing | None) -> float:
+def disturbance(timing: Timing | None) -> float:
     """How far the collector's gauge was slowed while the case was timed, where it had no calm moment."""
     return math.log(timing.metrics.get("disturbed", 1)) if timing else 0
 

@@ -90,6 +90,7 @@ def script_button(view: View, timing: Timing, key: str, label: str = "Script") -
             help="A stand-alone script that times the case with torch alone",
             on_click="ignore",
             type="tertiary",
+            icon=":material/download:",
         )
 
 

@@ -68,8 +68,8 @@ def test_too_few_pairs_are_unsure_and_a_pair_that_was_cut_short_is_left_out(stor
 
 
 def test_a_shift_of_everything_is_not_blamed_on_load(store, load_ab):
-    [warning] = opwatch.compare(store, *load_ab(lambda n, pair: 1.3)).warnings
-    assert "its load did not do that" in warning
+    result = opwatch.compare(store, *load_ab(lambda n, pair: 1.3))
+    assert (result.warnings, list(result.findings["flagged"])) == ([], [CASES])
 
 
 def test_the_sides_enter_no_baseline_and_are_not_what_check_judges_by_default(store, load_ab, load_collected):

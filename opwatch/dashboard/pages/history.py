@@ -62,7 +62,7 @@ def _dispatch(view: View, timing: Timing) -> None:
     calls = [name if count == 1 else f"{name} ×{count}" for name, count in (timing.dispatch or {}).items()]
     where = f"{view.run_names[timing.run]} ({timing.series_name})"
     st.caption(markup.for_markdown(f"In {where}, a call dispatches {wording.some(calls, CALLS_LISTED) or 'nothing'}."))
-    parts.script_button(view, timing, "case", "Download a script that reproduces it")
+    parts.script_button(view, timing, "case", "A script that reproduces it")
 
 
 def _steps(view: View, timings: list[Timing]) -> list[tuple[Event, str]]:
@@ -84,11 +84,10 @@ def _rows(view: View, timings: list[Timing]) -> pd.DataFrame:
     rows = []
     for timing in timings:
         series = " · ".join(filter(None, [timing.series_name, timing.machine]))
+        series += " · opwatch ab" * bool(records[timing.run]["lockstep"])
         changes = runs.environment_changes(records[previous.get(series, timing.run)], records[timing.run])
-        if timing.run in main_line:
+        if timing.run in main_line or records[timing.run]["lockstep"]:
             previous[series] = timing.run
-        elif records[timing.run]["lockstep"]:
-            series += " · opwatch ab"
         else:  # a line of its own, so that a pull request does not look like a step of the main line
             series += (
                 f" · {records[timing.run]['branch'] or 'no branch'}{' (dirty)' * bool(records[timing.run]['dirty'])}"

@@ -43,7 +43,10 @@ def show(view: View, policy: Policy, sidebar: DeltaGenerator) -> None:
     cases = cases.assign(shown_as=wording.distinct_titles(cases.to_dict("records")))
     _figures(cases.dropna(subset="ratio"))
     _table(cases)
-    st.caption("Where a case has samples, base and new are its faster ones, which noise moves less than the median.")
+    if base != partner(view.runs, find(view.runs, new)[0]):
+        st.caption(
+            "Where a case has samples, base and new are its faster ones, which noise moves less than the median."
+        )
 
 
 def _runs(view: View, policy: Policy) -> tuple[str, str] | None:
