@@ -18,6 +18,8 @@ import pandas as pd
 
 import opwatch
 from opwatch import collecting
+from opwatch.analysis import levels
+from opwatch.analysis.timings import keep, pool
 
 RUNS = 5
 AGREEMENT = 1.1
@@ -47,7 +49,8 @@ def measure(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as aside:
         store = opwatch.Store(Path(aside) / "store.duckdb")
         reports = opwatch.import_logs(store, sorted(folder.glob("opwatch-*.jsonl")))
-        ours = store.measurements().pivot(index="run", columns="name", values="seconds")
+        measurements, runs = store.measurements(), store.runs()
+    ours, timings = measurements.pivot(index="run", columns="name", values="seconds"), pool(measurements)
     theirs = pd.DataFrame([json.loads(file.read_text()) for file in folder.glob("timer-*.json")])[ours.columns]
     spreads = {}
     print("| | Wall time | Spread, median case | Spread, worst tenth | Peak memory |")
@@ -59,9 +62,13 @@ def measure(folder: Path) -> None:
         print(f"| {tool} | {seconds.min():.0f} to {seconds.max():.0f} s | {cells} |")
     spread_ratio, time_ratio = np.divide(spreads["opwatch"], spreads["Timer"])
     print(f"opwatch over Timer: wall time {time_ratio:.2f} (target 1), spread {spread_ratio:.2f} (target 0.5)")
-    for what, own, other in (("medians", ours.median(), theirs.median()), ("fastest", ours.min(), theirs.min())):
-        agreeing = (own / other).between(1 / AGREEMENT, AGREEMENT).mean()
-        print(f"The {what} of the {RUNS} runs agree within 10% on {agreeing:.0%} of the cases (target 90%, when idle)")
+    judged = np.exp(levels.of_timings(*(keep(timings, {"run": [run]}) for run in runs["run"])).level)
+    spread = np.median(judged.std(axis=0, ddof=1) / judged.mean(axis=0))
+    print(f"The levels that verdicts use spread by {spread:.1%}, or {spread / spreads['Timer'][0]:.2f} of Timer's")
+    checksum = pd.Series([controls["arithmetic"] for controls in runs["controls"]])
+    print(f"The arithmetic control, which is the machine alone, spreads by {checksum.std() / checksum.mean():.1%}")
+    agreeing = (ours.median() / theirs.median()).between(1 / AGREEMENT, AGREEMENT).mean()
+    print(f"The medians of the {RUNS} runs agree within 10% on {agreeing:.0%} of the cases (target 90%, when idle)")
     for report in reports:
         print(f"{report.source}: {'; '.join([*report.skipped, *report.warnings]) or 'calm throughout'}")
 
