@@ -6,6 +6,8 @@ from pathlib import Path
 
 from opwatch import importing
 from opwatch.store import Store
+from opwatch.store.rows import Source
+from parsers import read
 from parsers.records import Options
 
 _IN_WHEEL = Path(__file__).parent / "examples_data"
@@ -26,7 +28,8 @@ def load(store: Store) -> dict[str, Origin]:
     for example in manifest["example"]:
         options = Options(label=example.get("label"), device=example.get("device"))
         content = (FOLDER / example["file"]).read_bytes()
-        sources.append(importing.read_bytes(example["file"], content, options, manifest["saved"]))
+        log = read.read(content, options, example["file"], manifest["saved"])
+        sources.append(Source(example["file"], content, options, manifest["saved"], log))
         origins |= dict.fromkeys(sources[-1].run_ids, Origin(example["made"], example.get("stand_in", False)))
     importing.store_sources(store, sources)
     return origins

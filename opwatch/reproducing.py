@@ -3,7 +3,6 @@
 import shlex
 import statistics
 from collections.abc import Sequence
-from datetime import UTC, datetime
 
 from opwatch import wording
 from opwatch.store import Store, queries
@@ -33,9 +32,9 @@ if __name__ == "__main__":
 
 def script(store: Store, run_id: str, words: Sequence[str]) -> str:
     """For the case of this name, or the only one whose name holds every word."""
-    content, place = queries.source(store.path, run_id)
+    kept = queries.source(store.path, run_id)
     try:
-        run = read.read(content, Options(format="run-file"), "run", datetime.now(UTC)).runs[place]
+        run = read.read(kept.content, Options(format="run-file"), kept.name, kept.saved).runs[kept.place]
     except OpwatchError:
         run = Run()
     measurement = _case(run, words)

@@ -131,6 +131,7 @@ def run_row(run: Mapping[Any, Any]) -> dict[str, Any]:
             filter(
                 None,
                 [
+                    run["excluded"] and "excluded",
                     run["lockstep"] and "ab",
                     run["partial"] and "partial",
                     run["failures"] and f"{run['failures']} failed",

@@ -1,34 +1,41 @@
 """What Google Benchmark's console, its JSON and TensorFlow's older harness have in common."""
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Collection
 
-from parsers import naming, units
+from parsers import dates, naming, units
 from parsers.blocks import Blocks
 from parsers.records import Log, Measurement
-from parsers.text import single_spaced
+from parsers.text import Text
 
-AGGREGATE = re.compile(r"(.+)_(mean|median|stddev|cv|min|max|BigO|RMS)")
+STATISTICS = ("mean", "median", "stddev", "cv", "min", "max", "BigO", "RMS")
+AGGREGATE = re.compile(rf"(.+)_({'|'.join(STATISTICS)})")
 ENDS_IN_ARGUMENT = re.compile(r"[/:](?:-?\d+[kMG]?|real_time|manual_time|process_time)$")
 ABBREVIATED = re.compile(r"(?<=[/:])(\d{1,9})([kMG])(?=/|$)")  # old versions print 4096 as 4k
 STANDS_IN = ("median", "mean")  # in order of preference, for a case that has no repetition rows
 CONTEXT = re.compile(r"Running |Run on |CPU Caches:|CPU: |L\d (Data|Instruction|Unified) |Load Average:|WARNING\*\*\*")
+# The header of two columns of times, which look like a time and a CPU time or a count of iterations.
+COMPARISON = re.compile(
+    r"(\S+ )?(base|old|before|was|main|master)\b\S*( \(\S+\))? (new|after|now|pr)\b|Benchmark .*\b(Base|New|Old)\b",
+    re.IGNORECASE,
+)
 RULE = re.compile(r"-{5,}")
 
 
-def lines(text: str) -> list[str]:
+def lines(text: Text) -> list[str]:
     """Each line with single spaces, and without the quote or comment mark that pasting gave it."""
-    return [line.lstrip("/#>* ") for line in single_spaced(text)]
+    return [line.lstrip("/#>* ") for line in text.spaced]
 
 
 def read_context(line: str, blocks: Blocks) -> bool:
     """Take a line of the preamble. False if it is none."""
     if RULE.fullmatch(line):
         return True
-    if not (CONTEXT.match(line) or units.DATE.fullmatch(line)):
+    if not (CONTEXT.match(line) or dates.DATE.fullmatch(line)):
         return False
-    blocks.time = units.find_date(line) or blocks.time
+    blocks.time = dates.find(line) or blocks.time
     if cores := re.search(r"\((\d{1,6}) X [\d.]+ MHz", line):
         blocks.environment["cores"] = int(cores[1])
     if line.startswith("CPU: "):
@@ -36,10 +43,10 @@ def read_context(line: str, blocks: Blocks) -> bool:
     return True
 
 
-def timed(name: str, number: str, unit: str | None) -> Measurement:
+def timed(name: str, number: str, unit: str | None, usual: str | None = "ns") -> Measurement:
     """A row that holds a time, or an aggregate of times: `fold_aggregates` tells them apart."""
     measurement = _named(name)
-    units.set_time(measurement, number, unit)
+    units.set_time(measurement, number, unit, usual)
     return measurement
 
 
@@ -55,9 +62,11 @@ def fold_aggregates(log: Log, known_plain: Collection[str] = ()) -> Log:
     for run in log.runs:
         plain = {row.name for row in run.measurements}
         aggregates: dict[str, set[str]] = defaultdict(set)
-        for row in run.measurements:
-            if match := AGGREGATE.fullmatch(row.name):
+        for name in plain:
+            if name.endswith(STATISTICS) and (match := AGGREGATE.fullmatch(name)):
                 aggregates[match[1]].add(match[2])
+        if not aggregates:
+            continue
         kept = []
         for row in run.measurements:
             match = AGGREGATE.fullmatch(row.name)
@@ -74,6 +83,8 @@ def fold_aggregates(log: Log, known_plain: Collection[str] = ()) -> Log:
             elif match[1] not in plain and match[2] == next((k for k in STANDS_IN if k in aggregates[match[1]]), None):
                 case = _named(match[1])
                 case.samples, case.resolution, case.metrics = row.samples, row.resolution, row.metrics
+                case.unitless = row.unitless
+                case.settings |= row.settings
                 case.assumed |= {key: value for key, value in row.assumed.items() if key == "unit"}
                 kept.append(case)
                 stood_in += 1
@@ -87,12 +98,30 @@ def fold_aggregates(log: Log, known_plain: Collection[str] = ()) -> Log:
     return log
 
 
+def prefer_wall_time(log: Log) -> Log:
+    """A table of CPU times is read only for the cases that no table gives the wall time of."""
+    rows = [row for run in log.runs for row in run.measurements]
+    on_the_wall = {row.name for row in rows if "clock" not in row.settings}
+    for run in log.runs:
+        run.measurements = [
+            row for row in run.measurements if "clock" not in row.settings or row.name not in on_the_wall
+        ]
+    if dropped := len(rows) - sum(len(run.measurements) for run in log.runs):
+        log.skipped.append(f"{dropped} CPU times of cases whose wall time is given too")
+    return log
+
+
 def _summarises(stem: str, kind: str, kinds: set[str]) -> bool:
     """`BM_reduce_mean` and `BM_reduce_max` are benchmarks, unless a `BM_reduce_stddev` gives them away."""
     return bool(ENDS_IN_ARGUMENT.search(stem)) or {"mean", "stddev"} <= kinds or kind in ("BigO", "RMS")
 
 
 def _named(name: str) -> Measurement:
+    return _known(name).copy()
+
+
+@functools.lru_cache(maxsize=naming.NAMES_KEPT)
+def _known(name: str) -> Measurement:
     measurement = naming.from_name(
         ABBREVIATED.sub(lambda size: str(int(size[1]) * 1024 ** " kMG".index(size[2])), name)
     )

@@ -1,5 +1,6 @@
 """Gives a printed benchmark its case, so that a log and a collected run meet on one chart."""
 
+import functools
 import re
 from dataclasses import replace
 from typing import Any
@@ -9,10 +10,11 @@ from parsers.records import Case, Measurement, Value
 
 # How a Google Benchmark was run, which says nothing of what it ran.
 RUN_OPTION = re.compile(r"real_time|process_time|manual_time|(min_time|min_warmup_time|iterations|repeats):.*")
-KEYED = re.compile(r"([^:=]+)(?::(?!:)|=)(.+)")
+KEYED = re.compile(r"([^:=]++)(?::(?!:)|=)(.+)")
 GEMM_KERNEL = re.compile(r"(?<![a-z])(?:[shd]?gemm|ruy)(?![a-z])", re.IGNORECASE)
 XNNPACK_TYPES = re.compile(r"((?:p?f32|p?f16|bf16|q[sudp]8)(?:_[a-z0-9]+){0,2}?)_gemm")
 TF_SLICE = re.compile(r"BM_Slice(Float|BFloat16)")
+NAMES_KEPT = 1 << 15  # a history repeats its names in every run
 RENAMED_PARAMS = {
     "embedding": {"num_embeddings": "vocab", "embedding_dim": "dim", "padding_idx": "padding"},
     "gemm": {"m": "M", "n": "N", "k": "K"},
@@ -41,6 +43,15 @@ def from_name(name: str, columns: dict[str, Value] | None = None) -> Measurement
 
     `columns` are fields printed beside the name, which overrule those in it.
     """
+    return _from_name(name, columns) if columns else _known_name(name).copy()
+
+
+@functools.lru_cache(maxsize=NAMES_KEPT)
+def _known_name(name: str) -> Measurement:
+    return _from_name(name, None)
+
+
+def _from_name(name: str, columns: dict[str, Value] | None) -> Measurement:
     family, *parts = values.split(name, "/")
     family = values.mask_addresses(family) or name
     fields: dict[str, Value] = {}
@@ -62,6 +73,18 @@ def from_name(name: str, columns: dict[str, Value] | None = None) -> Measurement
         or _tensorflow_slice(name, family, positional, fields)
         or from_fields(name, family, arguments | fields)
     )
+
+
+def from_test(name: str, params: dict[str, Value] | None = None) -> Measurement:
+    """For pytest's `path/file.py::Class::test[id]`. Its console prints the test alone, so that is the op."""
+    test, _, variant = name.partition("[")
+    fields = params or ({"id": values.parse(variant.removesuffix("]"))} if variant else {})
+    return from_fields(name, test.rpartition("::")[2] or name, fields)
+
+
+def machine(cpu: object, cores: object, gpu: object = None) -> str | None:
+    """The hardware, never the host name: throwaway CI runners must share a history."""
+    return ", ".join(str(part) for part in (cpu, cores and f"{cores} cores", gpu) if part) or None
 
 
 def assume(measurement: Measurement, *, dtype: str | None = None, device: str | None = None) -> Measurement:

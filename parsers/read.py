@@ -1,98 +1,136 @@
 """Finds a log's format from its content, and reads it."""
 
 import csv
+import importlib
 import re
-from dataclasses import replace
 from datetime import datetime
-from typing import Protocol
+from typing import Protocol, cast
 
-from parsers import units
+from parsers import dates, limits, units
 from parsers.errors import OpwatchError
 from parsers.finish import finish
-from parsers.formats import (
-    gbench_console,
-    gbench_json,
-    lua_cat,
-    miopen_table,
-    opbench_console,
-    run_file,
-    tf_legacy,
-    tidy_csv,
-)
+from parsers.formats import triton
 from parsers.records import Log, Options
-from parsers.text import decode
+from parsers.tables import finding
+from parsers.text import Text, decode, describe_lines
 
 
 class Format(Protocol):
-    NAME: str
+    """A module in `parsers.formats`."""
+
     TITLE: str
 
-    def matches(self, text: str) -> bool: ...
+    def matches(self, text: Text) -> bool: ...
 
-    def parse(self, text: str, options: Options) -> Log: ...
+    def parse(self, text: Text, options: Options) -> Log: ...
 
 
 # From the most distinctive to the least: the first match reads the file.
-_IN_ORDER: list[Format] = [
-    run_file,
-    tidy_csv,
-    gbench_json,
-    opbench_console,
-    lua_cat,
-    miopen_table,
-    gbench_console,
-    tf_legacy,
+_IN_ORDER = [
+    "run-file",
+    "tidy-csv",
+    "pytest-json",
+    "nvbench-json",
+    "gha-benchmark",
+    "gbench-json",
+    "asv",
+    "opbench-json",
+    "dashboard-json",
+    "opbench-csv",
+    "gbench-csv",
+    "opbench-console",
+    "opbench-observer",
+    "lua-cat",
+    "torch-compare",
+    "torch-measurement",
+    "pytest-console",
+    "nvbench-console",
+    "miopen-table",
+    "gbench-console",
+    "benchstat",
+    "base-new",
+    "gbench-compare",
+    "tf-legacy",
+    "triton",
+    "table",
 ]
-FORMATS = {module.NAME: module for module in _IN_ORDER}
+FORMATS = {
+    name: cast(Format, importlib.import_module(f"parsers.formats.{name.replace('-', '_')}")) for name in _IN_ORDER
+}
+TABLES = ("torch-compare", "triton", "table")  # in which a user may name the time columns
+LOOSE = ("tf-legacy", "triton", "table")  # these also match parts of other formats' output
+PASTED_CHARACTERS = 200_000  # a larger file is one tool's output, and is not searched for a second format
 
 SOURCE_CODE = re.compile(
-    r"^[ \t]*(#include [<\"]|import \w|from [\w.]+ import |def \w+\(|class \w+[(:]|local \w+ ?=|require[ (]*['\"]"
-    r"|for \w.* do$|print\(|BENCHMARK\w*\(|(static )?void \w+\(|\w[\w>.()-]*\(.*\);$)",
-    re.MULTILINE,
+    r"#include [<\"]|import \w|from [\w.]+ import |def \w+\(|class \w+[(:]|local \w+ ?=|require[ (]*['\"]"
+    r"|for \w.* do$|print\(|BENCHMARK\w*\(|(static )?void \w+\(|\w[\w>.-]*+\(.*\);$"
 )
-NAME_COLUMN = re.compile(r"(^|[,;\t])name([,;\t]|$)(?!iterations)", re.IGNORECASE)
 PRINTED_TIME = re.compile(r"\d\.\d+ ?[nuµm]s\b")
 # What a file of the right kind but the wrong structure makes a parser raise.
-MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError, csv.Error)
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError, OSError, csv.Error)
 
 
-def read(content: bytes, options: Options, stem: str, saved: datetime) -> Log:
-    """`stem` and `saved` are the file's name and time, for the runs that state none."""
+def read(content: bytes, options: Options, name: str, saved: datetime) -> Log:
+    """`name` and `saved` are the file's, for the runs that state no label or time."""
     text = decode(content)
-    chosen = FORMATS[options.format] if options.format else _detect(text)
+    chosen = options.format or _detect(text, options)
+    title = FORMATS[chosen].TITLE
     try:
-        log = chosen.parse(text, options)
-        if options.unit and log == chosen.parse(text, replace(options, unit="ps")):
-            log.warnings.append(f"--unit {options.unit} was not used: the log states its own")
-        finish(log, options, stem, saved)
+        log = FORMATS[chosen].parse(text, options)
+        finish(log, options, name, saved)
     except MALFORMED as error:
         raise OpwatchError(
-            f"this is not well-formed {chosen.TITLE} ({type(error).__name__}: {str(error)[:80]}). "
+            f"this is not well-formed {title} ({type(error).__name__}: {str(error)[:80]}). "
             "Import the file as the benchmark wrote it, or name its format with --format."
         ) from error
+    log.skipped += describe_lines(text.overlong, f"over {limits.RESULT_LINE_CHARACTERS:,} characters long")
+    log.warnings += [] if options.format else _other_formats(text, chosen)
     if not log.runs:
         reasons = "".join(f" Skipped {note}." for note in log.skipped)
-        raise OpwatchError(f"read as {chosen.TITLE}, it holds no times.{reasons} Import the benchmark's whole output.")
-    log.format = chosen.NAME
+        raise OpwatchError(f"read as {title}, it holds no times.{reasons} Import the benchmark's whole output.")
+    log.format = chosen
     return log
 
 
 def check(options: Options) -> None:
     if options.unit:
         units.check_unit(options.unit)
+    if options.time:
+        dates.parse(options.time)
+    if options.decimal not in (None, "comma", "point"):
+        raise OpwatchError(f"{options.decimal!r} is not a decimal mark. Write comma or point.")
     if options.format and options.format not in FORMATS:
         raise OpwatchError(f"There is no format {options.format!r}. Choose from: {', '.join(FORMATS)}.")
 
 
-def _detect(text: str) -> Format:
-    for candidate in FORMATS.values():
-        if candidate.matches(text):
-            return candidate
-    if SOURCE_CODE.search(text) and not PRINTED_TIME.search(text):
+def column_names(content: bytes) -> list[str]:
+    """Of the tables in it, for a user to choose the times from."""
+    if len(content) > PASTED_CHARACTERS:
+        return []
+    text = decode(content)
+    tables = triton.tables(text)[0] if triton.matches(text) else finding.find(text)[0]
+    return list(dict.fromkeys(name for table in tables for name in table.header if name))
+
+
+def _detect(text: Text, options: Options) -> str:
+    for name in TABLES if options.time_columns else FORMATS:
+        if FORMATS[name].matches(text):
+            return name
+    if any(map(SOURCE_CODE.match, text.spaced)) and not PRINTED_TIME.search(text.whole):
         raise OpwatchError("this looks like source code, not its output. Run the benchmark, and import what it prints.")
-    if NAME_COLUMN.search(text.lstrip().partition("\n")[0]):
-        raise OpwatchError("the header has no column seconds. Add one, with each row's time in seconds per call.")
     raise OpwatchError(
-        f"this is in no format that opwatch knows ({', '.join(FORMATS)}). "
-        "Any other times can be imported as a CSV with the columns name and seconds."
+        "this is in no format that opwatch knows. If a table's columns run together, put tabs, pipes or commas "
+        "between them. Any other times can be imported as a CSV with the columns name and seconds."
     )
+
+
+def _other_formats(text: Text, chosen: str) -> list[str]:
+    """A commit message may hold two tools' output, and only one is read."""
+    if len(text.whole) > PASTED_CHARACTERS or text.whole.lstrip()[0] == "{":
+        return []
+    later = [name for name in _IN_ORDER[_IN_ORDER.index(chosen) + 1 :] if name not in LOOSE]
+    return [
+        f"it also holds {FORMATS[name].TITLE}, which was not read. Import it again with --format {name} for that"
+        for name in later
+        if FORMATS[name].matches(text)
+    ]

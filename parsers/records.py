@@ -5,14 +5,17 @@ import json
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    from parsers.packing import Packed
 
 Value: TypeAlias = "bool | int | float | str | tuple[Value, ...] | None"
 
 
 @dataclass(frozen=True)
 class Options:
-    """What the user says about a log. `unit` and `device` only fill in what the log leaves out."""
+    """What the user says about a log. `unit`, `device` and `time` only fill in what the log leaves out."""
 
     unit: str | None = None
     format: str | None = None
@@ -21,6 +24,10 @@ class Options:
     device: str | None = None
     branch: str | None = None
     commit: str | None = None
+    time: str | None = None
+    time_columns: tuple[str, ...] = ()
+    decimal: str | None = None  # comma or point, for a table whose numbers could be read either way
+    companion: bytes = b""  # not the user's: what another file says about this one, as asv's benchmarks.json does
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,7 @@ class Case:
         return digest(self.op, self.direction, self.dtype, self.params)
 
 
-@dataclass
+@dataclass(slots=True)
 class Measurement:
     """A case's samples in one run, or the reason why it has none."""
 
@@ -55,10 +62,18 @@ class Measurement:
     failure: str | None = None
     dispatch: dict[str, int] | None = None  # how often one call runs each operator and kernel
     script: tuple[str, str] | None = None  # a program, and the expression in it that gives the call to time
+    unitless: bool = False  # its samples are still bare numbers
 
     @property
     def series(self) -> tuple[str, str | None, str | None, tuple[tuple[str, Value], ...]]:
-        return self.case.id, self.device, self.impl, tuple(sorted(self.settings.items()))
+        return self.case.id, self.device, self.impl, tuple(sorted(self.settings.items())) if self.settings else ()
+
+    def copy(self) -> "Measurement":
+        """Of what a name or a row says: all but the samples and what comes with them."""
+        return Measurement(
+            *(self.name, self.case, [], None, 0.0, self.device, self.impl, self.settings.copy(), self.context),
+            *({}, {}, self.assumed.copy()),
+        )
 
 
 @dataclass
@@ -67,6 +82,7 @@ class Run:
     label: str | None = None  # a name that the log gives the run
     heading: str | None = None  # what tells it from the log's other runs, such as "Before"
     time: datetime | None = None
+    dated: bool = False  # the log itself states the time
     machine: str | None = None
     branch: str | None = None
     commit: str | None = None
@@ -85,7 +101,12 @@ class Log:
     skipped: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     format: str = ""
+    packed: "Packed | None" = None  # a parser that fills this leaves its runs' lists empty
+    unit_advice: str = ""  # what to tell a user whose log states no unit
+
+
+_SORTED = json.JSONEncoder(sort_keys=True)
 
 
 def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+    return hashlib.sha256(_SORTED.encode(parts).encode()).hexdigest()[:16]

@@ -1,70 +1,65 @@
-"""Printed times and dates."""
+"""Printed times."""
 
-import re
-from datetime import UTC, datetime
+import functools
 from decimal import Decimal
-
-from dateutil import parser as date_parser
 
 from parsers.errors import OpwatchError
 from parsers.records import Measurement
 
-POWERS = {"ps": -12, "ns": -9, "us": -6, "µs": -6, "μs": -6, "ms": -3, "s": 0}
-UNIT = "(?:" + "|".join(POWERS) + ")"
-NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{1,3})?"
-DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d[-T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?")
+POWERS = {"ps": -12, "ns": -9, "us": -6, "ms": -3, "s": 0}
+PREFIXES = {"ps": "p pico", "ns": "n nano", "us": "u µ μ micro", "ms": "m milli", "s": ""}
+SPELLINGS = {
+    prefix + second: unit
+    for unit, prefixes in PREFIXES.items()
+    for prefix in prefixes.split(" ")
+    for second in ("s", "sec", "secs", "second", "seconds")
+}
+UNIT = "(?:[pnuµμm]?s)"  # as tools print it
+ANY_UNIT = "(?i:" + "|".join(sorted(SPELLINGS, key=len, reverse=True)) + ")"  # as people write it
+NUMBER = r"(?>(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{1,3})?)"
 SHORTEST, LONGEST = 1e-15, 1e9
 
 
-def check_unit(unit: str) -> str:
-    if unit not in POWERS:
-        raise OpwatchError(f"{unit!r} is not a unit of time. Use ns, us, ms or s.")
-    return unit
+def spelled(text: str) -> str | None:
+    """ns, us, ms or s, for any spelling of it."""
+    return SPELLINGS.get(text) or SPELLINGS.get(text.strip().lower())
+
+
+def check_unit(text: str) -> str:
+    if unit := spelled(text):
+        return unit
+    raise OpwatchError(f"{text!r} is not a unit of time. Use ns, us, ms or s.")
 
 
 def seconds(number: str, unit: str) -> float:
     """Scaled in decimal, so that 6.789 us is 6.789e-06 exactly."""
-    return float(Decimal(number).scaleb(POWERS[check_unit(unit)]))
+    power = POWERS[check_unit(unit)]
+    return float(Decimal(number).scaleb(power)) if "e" in number or "E" in number else float(f"{number}e{power}")
 
 
-def resolution(number: str, unit: str) -> float:
+def resolution(number: str, unit: str = "s") -> float:
     """The seconds in the last digit of `number`."""
-    return seconds(f"1e{Decimal(number).as_tuple().exponent}", unit)
+    if "e" in number or "E" in number:
+        return seconds(f"1e{Decimal(number).as_tuple().exponent}", unit)
+    return _last_digit(len(number.partition(".")[2]), unit)
 
 
-def set_time(measurement: Measurement, number: str, unit: str | None) -> None:
-    """Give it one printed time. With no unit, nanoseconds are assumed and marked so."""
-    if unit is None:
-        unit = measurement.assumed["unit"] = "ns"
+@functools.lru_cache(maxsize=256)
+def _last_digit(decimals: int, unit: str) -> float:
+    return seconds(f"1e-{decimals}", unit)
+
+
+def set_time(measurement: Measurement, number: str, unit: str | None, usual: str | None = None) -> None:
+    """Give it one printed time. With no `unit` it waits for the user's, else takes its tool's `usual` one."""
+    if not unit:
+        unit, measurement.unitless = "s", True
+        if usual:
+            measurement.assumed["unit"] = usual
     measurement.samples, measurement.resolution = [seconds(number, unit)], resolution(number, unit)
 
 
-def is_time(value: float) -> bool:
-    """False for zero, NaN and the like, which tools print where nothing was measured."""
-    return SHORTEST <= value <= LONGEST
-
-
-def find_date(text: str) -> datetime | None:
-    """The first date with a time of day in `text`. It has no zone if the text gives none."""
-    match = DATE.search(text)
-    if not match:
-        return None
-    printed = match[0]
-    try:
-        return date_parser.isoparse(f"{printed[:10].replace('/', '-')}T{printed[11:]}")
-    except ValueError:
-        return None
-
-
-def parse_date(text: str) -> datetime:
-    """An ISO 8601 date. Others are refused, since 03/04 is two different days."""
-    try:
-        time = date_parser.isoparse(text.strip().removesuffix(" UTC"))
-        in_utc(time)
-    except (ValueError, OverflowError):
-        raise OpwatchError(f"{text!r} is not a date. Write it as 2026-03-04T15:30:00Z.") from None
-    return time
-
-
-def in_utc(time: datetime) -> datetime:
-    return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+def set_times(measurement: Measurement, numbers: list[object], unit: str | None, usual: str | None = None) -> None:
+    """As `set_time`, for JSON's numbers, which are not rounded. What is no number becomes 0, and is dropped later."""
+    set_time(measurement, "0", unit, usual)
+    finite = [number if type(number) in (int, float) and 0 < number < 1e300 else 0 for number in numbers]  # type: ignore[operator]
+    measurement.samples, measurement.resolution = [seconds(repr(number), unit or "s") for number in finite], 0.0

@@ -22,7 +22,8 @@ DTYPES = {
 DEVICE = re.compile(r"(cpu|cuda|gpu|mps|xpu)(:\d+)?", re.IGNORECASE)
 DIRECTIONS = {"forward": "forward", "fwd": "forward", "backward": "backward", "bwd": "backward"}
 CONSTANTS: dict[str, Value] = {"none": None, "true": True, "false": False}
-ADDRESS = re.compile(r"(?<=at)\s*0x[0-9a-fA-F]{6,}")
+ADDRESS = re.compile(r"(?<=at)\s*0x[0-9a-fA-F]{6,}|(?<![0-9a-zA-Z])0x(?:0000)?[5-7f][0-9a-f]{11}(?![0-9a-f])")
+OPENER = re.compile(r"[(\[<{]")
 DEEPEST = 8
 
 
@@ -37,13 +38,13 @@ def device(text: str) -> str:
 
 def mask_addresses(text: str) -> str:
     """`<function f at 0x7f...>` differs in every run, and would never pair with itself."""
-    return ADDRESS.sub("", text)
+    return ADDRESS.sub("", text) if "0x" in text else text
 
 
 def parse(text: str, depth: int = 0) -> Value:
     """`(2, 3)`, `[2 3]` and `2x3` are one shape. What has no other type stays text."""
     text = text.strip()
-    if re.fullmatch(r"[+-]?\d{1,30}", text):
+    if (text.isdecimal() and len(text) <= 30) or re.fullmatch(r"[+-]\d{1,30}", text):
         return int(text)
     if text.lower() in CONSTANTS:
         return CONSTANTS[text.lower()]
@@ -63,6 +64,11 @@ def rank(value: object) -> int:
     return len(value) if isinstance(value, tuple) and all(type(size) is int for size in value) else 0
 
 
+def from_repr(value: object) -> Value:
+    """Of a tool that writes its parameters as Python prints them."""
+    return parse(value.strip("'\"")) if isinstance(value, str) else from_json(value)
+
+
 def from_json(value: object) -> Value:
     """JSON has lists where a case has shapes."""
     if isinstance(value, list):
@@ -72,6 +78,8 @@ def from_json(value: object) -> Value:
 
 def split(text: str, separator: str) -> list[str]:
     """Split on `separator` outside brackets."""
+    if not OPENER.search(text):
+        return text.split(separator)
     parts, start, depth = [], 0, 0
     for match in re.finditer(rf"[][()<>{{}}{separator}]", text):
         if match[0] in "([<{":

@@ -27,7 +27,10 @@ def store(tmp_path):
 def parse():
     def parse(text, **options):
         content = text.encode() if isinstance(text, str) else text
-        return read(content, Options(**options), "log", datetime(2026, 1, 1, tzinfo=UTC))
+        log = read(content, Options(**options), "log", datetime(2026, 1, 1, tzinfo=UTC))
+        if not log.runs[0].measurements:
+            log.packed.unpack_into(log.runs)
+        return log
 
     return parse
 
@@ -58,11 +61,12 @@ def load_times(load):
 def command(store, tmp_path):
     """Run `opwatch` as a user would, on the `store` fixture."""
 
-    def command(*arguments, start_only=False, **environment):
+    def command(*arguments, start_only=False, stdin=subprocess.DEVNULL, **environment):
         options = {
             "args": [sys.executable, "-P", "-m", "opwatch", *map(str, arguments)],
             "cwd": tmp_path,
             "env": os.environ | {"OPWATCH_DB": str(store.path)} | environment,
+            "stdin": stdin,
             "stdout": subprocess.PIPE,
             "stderr": subprocess.PIPE,
             "text": True,

@@ -10,7 +10,7 @@ from opwatch import wording
 from opwatch.analysis import rules
 from opwatch.analysis.arrays import Flags, Floats
 from opwatch.analysis.timings import Timing, varying
-from opwatch.analysis.work import elements, work
+from parsers.work import elements, work
 
 CLEAR_SPEEDUP = math.log(1.02)  # a closer race is weak evidence for a rule
 CROSSOVER_AGREEMENT = 0.9

@@ -9,7 +9,7 @@ import numpy as np
 
 from opwatch import wording
 from opwatch.analysis.verdicts import Move
-from opwatch.analysis.work import work
+from parsers.work import work
 
 FEWEST_CASES, LEAST_SPAN = 3, 2.0  # the cases' times must differ by this factor to tell the two apart
 CLEAR_ERRORS = 3.0

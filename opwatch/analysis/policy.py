@@ -46,4 +46,4 @@ class Policy:
     def on_main_line(self, runs: pd.DataFrame) -> "pd.Series[bool]":
         """The runs of `ab` never are: a side is an experiment, timed beside another process."""
         on_branch = runs["branch"].isna() | runs["branch"].isin(self.main)
-        return on_branch & (self.dirty | ~runs["dirty"].isin([True])) & runs["lockstep"].isna()
+        return on_branch & (self.dirty | ~runs["dirty"].isin([True])) & runs["lockstep"].isna() & ~runs["excluded"]

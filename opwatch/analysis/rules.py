@@ -10,8 +10,8 @@ import numpy as np
 from opwatch import wording
 from opwatch.analysis.arrays import Flags, Floats, Ints
 from opwatch.analysis.timings import Timing
-from opwatch.analysis.work import elements, work
 from parsers.values import rank
+from parsers.work import elements, work
 
 MOST_GAIN, MOST_LOSS = 5.0, 10.0  # the evidence of one case for a rule that takes it in, and against
 MOST_VALUES = 64  # tried for a field

@@ -42,8 +42,9 @@ def find(runs: pd.DataFrame, reference: str) -> tuple[Run, list[str]]:
 
 
 def stored_last(runs: pd.DataFrame) -> str:
-    """Of a file with several runs, its newest. A side of `ab` only if there is nothing else."""
-    runs = runs[runs["lockstep"].isna()] if runs["lockstep"].isna().any() else runs
+    """Of a file with several runs, its newest. A side of `ab`, or an excluded run, only if there is nothing else."""
+    usual = runs["lockstep"].isna() & ~runs["excluded"]
+    runs = runs[usual] if usual.any() else runs
     return str(runs.sort_values("imported", kind="stable")["run"].iloc[-1])
 
 

@@ -58,7 +58,9 @@ def speedup(
         "dtype": _listed(dtype),
         "impl": _listed(impl),
     }
-    timings = _filtered(pool(queries.measurements(store.path, runs=wanted or None)), filters)
+    timings = _filtered(
+        pool(queries.measurements(store.path, runs=wanted or list(known["run"][~known["excluded"]]))), filters
+    )
     result = measure(timings, axis, baseline)
     result.warnings.extend(note for _, notes in found for note in notes)
     return result

@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from opwatch.cli import ab, changes, collect, output, repro, serve, speedup, stored, triage, verdicts
+from opwatch.cli import ab, changes, collect, import_logs, output, repro, runs, serve, speedup, triage, verdicts
 from parsers.errors import OpwatchError
 
 app = typer.Typer(
@@ -18,8 +18,8 @@ app = typer.Typer(
 )
 app.command("collect")(collect.collect)
 app.command("ab")(ab.ab)
-app.command("import")(stored.import_)
-app.command("runs")(stored.runs)
+app.command("import")(import_logs.import_)
+app.add_typer(runs.app, name="runs")
 app.command("speedup")(speedup.speedup)
 app.command("compare")(verdicts.compare)
 app.command("check")(verdicts.check)

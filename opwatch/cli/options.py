@@ -31,6 +31,15 @@ Main = Annotated[
 ]
 Dirty = Annotated[bool, typer.Option("--dirty", help="Let runs with uncommitted changes into the baseline.")]
 
+# Of `import` and `runs reparse`.
+Unit = Annotated[str | None, typer.Option(help="ns, us, ms or s, where the log states none.")]
+Format = Annotated[str | None, typer.Option(help="Default: found from the content.")]
+LogDevice = Annotated[str | None, typer.Option(help="The device, where the log states none.")]
+TimeColumns = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="A table's column of times, by name or number. May repeat.")
+]
+Decimal = Annotated[str | None, typer.Option(metavar="comma|point", help="How a table's 1,250 is to be read.")]
+
 # Of `collect` and `ab`. The collector checks the values.
 Suites = Annotated[
     list[str] | None,

@@ -100,14 +100,16 @@ def rows_as_json(rows: Iterable[Mapping[Any, object]]) -> None:
     print(json.dumps(plain, indent=2, default=datetime.isoformat))
 
 
-def imported(report: "Imported", origin: str) -> None:
+def imported(report: "Imported", origin: str, dry_run: bool = False) -> None:
     runs = [f"{label} ({run})" for run, label in report.runs.items()]
     listed = ", ".join(runs if len(runs) <= 6 else [*runs[:3], "...", runs[-1]])
     what = f"{wording.count(report.measurements, 'measurement')} in {wording.count(len(runs), 'run')}: {listed}"
-    say(f"{origin}: {'stored' if report.stored else 'already stored, as'} {what}", "bold")
+    done = "already stored, as" if not report.is_new else "would store" if dry_run else "stored"
+    say(f"{origin}: {done} {what}", "bold")
     more = len(report.failures) - FAILURES_SHOWN
     failures = report.failures[:FAILURES_SHOWN] + [f"and {more} more; the Runs page lists them"] * (more > 0)
     for kind, notes in {
+        "read": report.examples if dry_run else [],
         "assumed": report.assumed,
         "skipped": report.skipped,
         "failed": failures,

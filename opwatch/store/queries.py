@@ -4,6 +4,8 @@ import functools
 import json
 import zlib
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from numpy.typing import NDArray
 
 from opwatch.store.connection import reading
 from parsers import values
+from parsers.records import Options
 
 JOINED = "measurements m JOIN runs r ON r.number = m.run JOIN series s ON s.number = m.series"
 IDENTITY = (
@@ -33,7 +36,7 @@ def runs(path: Path) -> pd.DataFrame:
         path,
         """SELECT run, label, time, machine, branch, commit, dirty, partial, measured AS measurements,
                   failed AS failures, name AS source, format, imported, environment, assumed, skipped, warnings,
-                  controls, peaks, lockstep
+                  controls, peaks, lockstep, excluded
            FROM runs JOIN sources USING (source) ORDER BY time, number""",
         objects=["environment", "controls", "peaks"],
     )
@@ -44,7 +47,7 @@ def catalog(path: Path) -> pd.DataFrame:
     return _frame(
         path,
         f"""SELECT r.run, r.machine, s.op, s.direction, s.dtype, s.device, s.impl, count(*) AS measurements
-            FROM {JOINED} WHERE m.seconds IS NOT NULL
+            FROM {JOINED} WHERE m.seconds IS NOT NULL AND NOT r.excluded
             GROUP BY r.time, r.number, r.run, r.machine, s.op, s.direction, s.dtype, s.device, s.impl
             ORDER BY r.time, r.number, min(m.position)""",
     )
@@ -60,7 +63,10 @@ def measurements(
 ) -> pd.DataFrame:
     """`newest_only` keeps each series' last run on each machine."""
     where, parameters = _where(runs=runs, op=op, case_id=case_id)
-    newest = "QUALIFY rank() OVER (PARTITION BY m.series, r.machine ORDER BY r.time DESC, r.number DESC) = 1"
+    newest = (
+        "AND NOT r.excluded " * (runs is None)
+        + "QUALIFY rank() OVER (PARTITION BY m.series, r.machine ORDER BY r.time DESC, r.number DESC) = 1"
+    )
     return _frame(
         path,
         f"""SELECT {IDENTITY}, m.seconds, m.samples, m.processes, m.resolution, m.context, m.layers, m.metrics,
@@ -114,7 +120,7 @@ def latest_before(path: Path, run: str) -> tuple[str, bool] | None:
             f"""WITH own AS (SELECT r.time, r.number, r.machine, m.series, s.case_id FROM {JOINED} WHERE r.run = ?)
                 SELECT r.run, own.series = m.series AND own.machine IS NOT DISTINCT FROM r.machine AS same_history
                 FROM {JOINED} JOIN own ON own.case_id = s.case_id
-                WHERE (r.time, r.number) < (own.time, own.number) AND m.seconds IS NOT NULL
+                WHERE (r.time, r.number) < (own.time, own.number) AND m.seconds IS NOT NULL AND NOT r.excluded
                 ORDER BY same_history DESC, r.time DESC, r.number DESC
                 LIMIT 1""",
             [run],
@@ -122,15 +128,28 @@ def latest_before(path: Path, run: str) -> tuple[str, bool] | None:
     return (found[0][0], found[0][1]) if found else None
 
 
-def source(path: Path, run: str) -> tuple[bytes, int]:
-    """The bytes that a run was read from, and its place among their runs."""
+@dataclass(frozen=True)
+class Kept:
+    """The file that a run was read from."""
+
+    id: str
+    name: str
+    content: bytes
+    options: Options
+    saved: datetime
+    place: int  # the run's, among the file's
+
+
+def source(path: Path, run: str) -> Kept:
     with reading(path) as connection:
-        [(content, place)] = connection.execute(
-            """SELECT content, (SELECT count(*) FROM runs WHERE source = r.source AND number < r.number)
-               FROM runs r JOIN sources USING (source) WHERE run = ?""",
+        [(source_id, name, content, given, saved, companion, place)] = connection.execute(
+            """SELECT source, name, content, options, saved, companion, place
+               FROM runs JOIN sources USING (source) WHERE run = ?""",
             [run],
         ).fetchall()
-    return zlib.decompress(content), place
+    options = {key: values.from_json(value) for key, value in json.loads(given).items()}
+    options_read = Options(**options, companion=zlib.decompress(companion) if companion else b"")  # type: ignore[arg-type]
+    return Kept(source_id, name, zlib.decompress(content), options_read, saved.replace(tzinfo=UTC), place)
 
 
 def _where(
@@ -155,7 +174,7 @@ def _frame(path: Path, sql: str, parameters: Sequence[object] = (), objects: Seq
     for name, column in zip(table.column_names, table.columns, strict=True):
         if name in ("time", "imported"):
             columns[name] = column.to_pandas().dt.tz_localize("UTC")
-        elif name in ("seconds", "resolution", "measurements", "failures", "partial"):
+        elif name in ("seconds", "resolution", "measurements", "failures", "partial", "excluded"):
             columns[name] = column.to_pandas()
         elif name in ("params", "settings"):
             columns[name] = pd.Series([dict(_typed(text)) for text in column.to_pylist()], dtype=object)

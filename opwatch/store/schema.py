@@ -100,6 +100,19 @@ MIGRATIONS = [
     ALTER TABLE runs ADD COLUMN lockstep VARCHAR;      -- the same in the two runs of one `ab`
     ALTER TABLE measurements ADD COLUMN dispatch JSON; -- null where it was not traced
     """,
+    """
+    ALTER TABLE runs ADD COLUMN place INTEGER;                  -- among its source's runs, from 0
+    ALTER TABLE runs ADD COLUMN fingerprint VARCHAR;            -- of a run that its log dates
+    ALTER TABLE runs ADD COLUMN excluded BOOLEAN DEFAULT false;
+    ALTER TABLE runs ADD COLUMN edited VARCHAR[];               -- the columns that a user corrected
+    ALTER TABLE sources ADD COLUMN saved TIMESTAMP;             -- the file's own time
+    ALTER TABLE sources ADD COLUMN held INTEGER;                -- how many runs were read from it
+    ALTER TABLE sources ADD COLUMN companion BLOB;              -- zlib; what another file said of it
+    UPDATE runs SET place = (SELECT count(*) FROM runs o WHERE o.source = runs.source AND o.number < runs.number);
+    UPDATE sources SET (held, saved) = (o.held, o.saved)
+        FROM (SELECT source, count(*) AS held, max(time) AS saved FROM runs GROUP BY source) o
+        WHERE o.source = sources.source;
+    """,
 ]
 
 

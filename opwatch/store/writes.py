@@ -1,185 +1,142 @@
-"""Everything that writes the store."""
+"""Adds runs to the store, each once."""
 
-import hashlib
-import json
-import statistics
-import zlib
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
-from functools import cached_property
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 
-from opwatch.store.connection import writing
-from parsers.records import Log, Measurement, Options, Run, digest
-
-RUN_ID_LENGTH = 10
+from opwatch.store import rows
+from opwatch.store.connection import reading, writing
+from opwatch.store.rows import Source
+from parsers.errors import OpwatchError
 
 
 @dataclass
-class Source:
-    """A file's bytes, and what was read from them."""
-
-    name: str
-    content: bytes
-    options: Options
-    log: Log
-
-    @property
-    def given_options(self) -> dict[str, str]:
-        """Those not given are left out, so that a later, new option changes no source's id."""
-        return {name: value for name, value in asdict(self.options).items() if value}
-
-    @cached_property
-    def sha256(self) -> str:
-        return hashlib.sha256(self.content).hexdigest()
-
-    @cached_property
-    def id(self) -> str:
-        return digest(self.sha256, self.given_options)
-
-    @cached_property
-    def run_ids(self) -> list[str]:
-        return [digest(self.id, position)[:RUN_ID_LENGTH] for position in range(len(self.log.runs))]
-
-
-@dataclass(frozen=True)
 class Earlier:
-    """The runs, id -> label, that the store already had from a source's bytes."""
+    """A source's runs, id -> label, by what the store knew of them."""
 
-    same_options: dict[str, str]  # if there are any, the source was not stored again
-    other_options: dict[str, str]
+    places: list[int] = field(default_factory=list)  # of those that it did not have
+    added: dict[str, str] = field(default_factory=dict)
+    measured: int = 0  # in those
+    had: dict[str, str] = field(default_factory=dict)
+    other_options: dict[str, str] = field(default_factory=dict)  # from the same bytes
+
+
+class Prepared:
+    """Sources as tables, which are made before the store's lock is taken."""
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        series = rows.Series()
+        try:
+            with ThreadPoolExecutor(1) as aside:  # zlib lets other threads run
+                packing = aside.submit(lambda: list(map(rows.of_source, sources)))
+                self.measurements = [rows.of_measurements(source, series) for source in sources]
+                self.runs = list(map(rows.of_runs, sources))
+                self.series, self.sources = series.table(), packing.result()
+        except (UnicodeError, pa.ArrowException, OverflowError) as error:
+            raise OpwatchError(f"A log holds text or a number that cannot be stored: {str(error)[:80]}.") from None
 
 
 def add(path: Path, sources: Sequence[Source]) -> list[Earlier]:
     """Store the sources in one transaction."""
-    tables = [_tables(source) for source in sources]  # before the lock is taken
-    found = []
+    prepared = Prepared(sources)
     with writing(path) as connection:
-        for source, source_tables in zip(sources, tables, strict=True):
-            rows = connection.execute(
-                "SELECT source, run, label FROM runs JOIN sources USING (source) WHERE sha256 = ? ORDER BY number",
-                [source.sha256],
-            ).fetchall()
-            same = {run: label for origin, run, label in rows if origin == source.id}
-            found.append(Earlier(same, {run: label for _, run, label in rows if run not in same}))
-            if not same:
-                _insert(connection, source_tables)
-                connection.execute("UPDATE opwatch SET revision = revision + 1")
+        found = _against_store(connection, sources)
+        insert(connection, prepared, [earlier.places for earlier in found])
     return found
 
 
-def assumptions(runs: Sequence[Run]) -> list[str]:
-    """What the runs do not state, in words."""
-    measurements = [measurement for run in runs for measurement in run.measurements]
-    counts = Counter(item for measurement in measurements for item in measurement.assumed.items())
-    notes = [
-        f"{what}: {value}" + (f" ({count} of {len(measurements)} measurements)" if count < len(measurements) else "")
-        for (what, value), count in counts.items()
-    ]
-    return notes + list(dict.fromkeys(f"{what}: {value}" for run in runs for what, value in run.assumed.items()))
+def preview(path: Path, sources: Sequence[Source]) -> list[Earlier]:
+    with reading(path) as connection:
+        return _against_store(connection, sources)
 
 
-def _insert(connection: duckdb.DuckDBPyConnection, tables: dict[str, pa.Table]) -> None:
-    for name, table in tables.items():
-        connection.register(name, table)
+def _against_store(connection: duckdb.DuckDBPyConnection, sources: Sequence[Source]) -> list[Earlier]:
+    keys = [key for source in sources for key in (source.sha256, *source.run_ids, *filter(None, source.fingerprints))]
+    connection.register("wanted", pa.table({"key": keys}))
+    stored = connection.execute(
+        """SELECT run, label, source, place, fingerprint, sha256, held FROM runs JOIN sources USING (source)
+           WHERE sha256 IN (FROM wanted) OR run IN (FROM wanted) OR fingerprint IN (FROM wanted) ORDER BY number"""
+    ).fetchall()
+    known: dict[object, tuple[str, str]] = {}
+    by_bytes: dict[str, list[tuple[str, str, str, int]]] = {}
+
+    def note(run: str, label: str, source: str, place: int, fingerprint: str | None, sha256: str, held: int) -> None:
+        known.update(dict.fromkeys(filter(None, [run, (source, place), fingerprint]), (run, label)))
+        by_bytes.setdefault(sha256, []).append((run, label, source, held))
+
+    for row in stored:
+        note(*row)
+    found = []
+    for source in sources:
+        same_bytes, earlier = by_bytes.get(source.sha256, []), Earlier()
+        # Another version of opwatch may have divided it otherwise. Only `runs reparse` changes that.
+        earlier.had = {
+            run: label for run, label, origin, held in same_bytes if origin == source.id and held != len(source.run_ids)
+        }
+        for place, (run_id, fingerprint) in enumerate(
+            [] if earlier.had else zip(source.run_ids, source.fingerprints, strict=True)
+        ):
+            if twin := known.get(run_id) or known.get((source.id, place)) or known.get(fingerprint):
+                earlier.had[twin[0]] = twin[1]
+            else:
+                earlier.places.append(place)
+                earlier.added[run_id] = str(source.log.runs[place].label)
+                earlier.measured += source.measured(place)
+        earlier.other_options = {run: label for run, label, _, _ in same_bytes if run not in earlier.had}
+        for place, (run_id, label) in zip(earlier.places, earlier.added.items(), strict=True):
+            note(run_id, label, source.id, place, source.fingerprints[place], source.sha256, len(source.run_ids))
+        found.append(earlier)
+    return found
+
+
+def insert(connection: duckdb.DuckDBPyConnection, prepared: Prepared, chosen: Sequence[Sequence[int]]) -> None:
+    """`chosen` has the places of each source's runs to store. A run that has a number keeps it."""
+    if not any(chosen):
+        return
+    [(last,)] = connection.execute("SELECT coalesce(max(number), 0) FROM runs").fetchall()
+    last = max([last, *(run.get("number", 0) for runs in prepared.runs for run in runs)])
+    series = _series_numbers(connection, prepared.series)
+    runs: list[dict[str, Any]] = []
+    measurements = []
+    for places, own_runs, table in zip(chosen, prepared.runs, prepared.measurements, strict=True):
+        numbers = np.zeros(len(own_runs), np.int32)
+        for place in places:
+            runs.append({"number": last + len(runs) + 1} | own_runs[place])
+            numbers[place] = runs[-1]["number"]
+        of_rows = numbers[table["run"].to_numpy()]
+        table = table.set_column(0, "run", [of_rows])
+        table = table.set_column(table.column_names.index("series"), "series", [series[table["series"].to_numpy()]])
+        measurements.append(table if of_rows.all() else table.filter(of_rows > 0))
+    connection.register(
+        "new_sources",
+        pa.Table.from_pylist([row for row, places in zip(prepared.sources, chosen, strict=True) if places]),
+    )
+    connection.register("new_runs", pa.Table.from_pylist(runs))
+    connection.register("new_measurements", pa.concat_tables(measurements))
     connection.execute(
-        """INSERT INTO sources BY NAME FROM new_source;
-           INSERT INTO runs BY NAME
-               SELECT * REPLACE (number + (SELECT coalesce(max(number), 0) FROM runs) AS number) FROM new_runs;
-           INSERT INTO series BY NAME
-               SELECT * REPLACE (
-                   row_number() OVER (ORDER BY number) + (SELECT coalesce(max(number), 0) FROM series) AS number
-               )
-               FROM new_series WHERE key NOT IN (SELECT key FROM series);
-           INSERT INTO measurements BY NAME
-               SELECT m.* REPLACE (r.number AS run, s.number AS series)
-               FROM new_measurements m JOIN runs r ON r.run = m.run JOIN series s ON s.key = m.series
-               ORDER BY r.number, m.position"""
+        """INSERT INTO sources BY NAME FROM new_sources WHERE source NOT IN (SELECT source FROM sources);
+           INSERT INTO runs BY NAME FROM new_runs;
+           INSERT INTO measurements BY NAME FROM new_measurements;
+           UPDATE opwatch SET revision = revision + 1"""
     )
 
 
-def _tables(source: Source) -> dict[str, pa.Table]:
-    runs, measurements = [], []
-    series: dict[object, dict[str, Any]] = {}
-    for number, (run_id, run) in enumerate(zip(source.run_ids, source.log.runs, strict=True), 1):
-        runs.append({"number": number, "run": run_id, "source": source.id, **_run_row(run)})
-        for position, measurement in enumerate(run.measurements):
-            if measurement.series not in series:
-                series[measurement.series] = {"number": len(series), **_series_row(measurement)}
-            place = {"run": run_id, "position": position, "series": series[measurement.series]["key"]}
-            measurements.append(place | _measurement_row(measurement))
-    source_row = {
-        "source": source.id,
-        "sha256": source.sha256,
-        "name": source.name,
-        "format": source.log.format,
-        "options": json.dumps(source.given_options),
-        "content": zlib.compress(source.content),
-        "imported": datetime.now(UTC).replace(tzinfo=None),
-        "skipped": source.log.skipped,
-        "warnings": source.log.warnings,
-    }
-    rows = {
-        "new_source": [source_row],
-        "new_runs": runs,
-        "new_series": list(series.values()),
-        "new_measurements": measurements,
-    }
-    return {name: pa.Table.from_pylist(table) for name, table in rows.items()}
-
-
-def _run_row(run: Run) -> dict[str, object]:
-    assert run.time
-    return {
-        "label": run.label,
-        "time": run.time.replace(tzinfo=None),
-        "machine": run.machine,
-        "branch": run.branch,
-        "commit": run.commit,
-        "dirty": run.dirty,
-        "partial": run.partial,
-        "measured": sum(bool(measurement.samples) for measurement in run.measurements),
-        "failed": sum(bool(measurement.failure) for measurement in run.measurements),
-        "environment": json.dumps(run.environment),
-        "assumed": assumptions([run]),
-        "controls": json.dumps(run.controls),
-        "peaks": json.dumps(run.peaks),
-        "lockstep": run.lockstep,
-    }
-
-
-def _series_row(measurement: Measurement) -> dict[str, object]:
-    case = measurement.case
-    return {
-        "key": digest(*measurement.series),
-        "case_id": case.id,
-        "op": case.op,
-        "direction": case.direction,
-        "dtype": case.dtype,
-        "params": json.dumps(case.params),
-        "device": measurement.device,
-        "impl": measurement.impl,
-        "settings": json.dumps(measurement.settings),
-    }
-
-
-def _measurement_row(measurement: Measurement) -> dict[str, object]:
-    return {
-        "name": measurement.name,
-        "context": measurement.context,
-        "seconds": statistics.median(measurement.samples) if measurement.samples else None,
-        "samples": measurement.samples,
-        "processes": measurement.processes,
-        "resolution": measurement.resolution,
-        "layers": json.dumps(measurement.layers),
-        "metrics": json.dumps(measurement.metrics),
-        "assumed": json.dumps(measurement.assumed),
-        "failure": measurement.failure,
-        "dispatch": None if measurement.dispatch is None else json.dumps(measurement.dispatch),
-    }
+def _series_numbers(connection: duckdb.DuckDBPyConnection, series: pa.Table) -> np.ndarray[Any, Any]:
+    """The store's number for each, once the new ones are added."""
+    connection.register("new_series", series)
+    found = connection.execute(
+        """INSERT INTO series BY NAME
+               SELECT * REPLACE (
+                   row_number() OVER (ORDER BY number) + (SELECT coalesce(max(number), 0) FROM series) AS number
+               )
+               FROM new_series WHERE key NOT IN (SELECT key FROM series)
+               QUALIFY row_number() OVER (PARTITION BY key ORDER BY number) = 1;
+           SELECT s.number FROM new_series n JOIN series s USING (key) ORDER BY n.number"""
+    ).fetchnumpy()
+    return np.asarray(found["number"], np.int32)

@@ -5,39 +5,42 @@ import re
 from parsers import google_benchmark
 from parsers.blocks import Blocks, side_of, split_marker
 from parsers.records import Log, Options
-from parsers.text import describe_lines
+from parsers.text import Text, describe_lines
 from parsers.units import NUMBER, UNIT
 
-NAME = "gbench-console"
 TITLE = "Google Benchmark console output"
 
 HEADER = re.compile(r"Benchmark\s+Time\s+CPU\s+Iterations")
+PIPED_HEADER = re.compile(r"Benchmark *+\| *+Time *+\| *+CPU *+\| *+Iterations")
 ROW = re.compile(rf"(?P<name>\S.*?) (?P<time>{NUMBER}) (?P<unit>{UNIT}) {NUMBER} {UNIT} \d+(?: (?P<rest>.*))?")
 # Authors often trim the CPU and iteration columns. The name must then look like a benchmark's.
-TRIMMED_ROW = re.compile(rf"(?P<name>BM_\S+|\w\S*?/\S+) (?P<time>{NUMBER}) (?P<unit>{UNIT})(?: <-.*)?")
+TRIMMED_ROW = re.compile(rf"(?P<name>BM_\S++|\w[^\s/]*+/\S++) (?P<time>{NUMBER}) (?P<unit>{UNIT})(?P<rest> <-.*)?")
 FAILED_ROW = re.compile(r"(\S.*?) (ERROR OCCURRED|SKIPPED): '(.*)'")
 NOT_A_TIME = re.compile(r"\S.*_(cv|BigO|RMS) ")
-COUNTER = re.compile(rf"(?<!\S)(\S+)=({NUMBER})([kMGTmun]?)(/s)?(?!\S)")
+COUNTER = re.compile(rf"(?<!\S)([^\s=]++)=({NUMBER})([kMGTmun]?)(/s)?(?!\S)")
 PREFIXES = {"": 1.0, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "m": 1e-3, "u": 1e-6, "n": 1e-9}
 
 
-def matches(text: str) -> bool:
-    return any(
-        HEADER.match(line) or FAILED_ROW.fullmatch(line) or _row(split_marker(line)[1])
-        for line in google_benchmark.lines(text)
-    )
+def matches(text: Text) -> bool:
+    compared = False
+    for line in _lines(text):
+        if HEADER.match(line) or FAILED_ROW.fullmatch(line) or (not compared and _row(split_marker(line)[1])):
+            return True
+        compared = compared or bool(google_benchmark.COMPARISON.match(line))
+    return False
 
 
-def parse(text: str, options: Options) -> Log:
-    blocks, ratios = Blocks(), []
-    lines = google_benchmark.lines(text)
+def parse(text: Text, options: Options) -> Log:
+    blocks, ratios, lines = Blocks(), [], _lines(text)
     # An arrow on a row or two is a remark. On every row, it says which run the row is of.
-    arrows = all(side_of(line.partition(" <- ")[2]) for line in lines if _row(line))
+    arrows = "<-" in text and all(side_of(line.partition(" <- ")[2]) for line in lines if _row(line))
     for number, line in enumerate(lines, 1):
         marker, rest = split_marker(line)
         if row := _row(rest):
-            measurement = google_benchmark.timed(row["name"], row["time"], row["unit"])
-            measurement.metrics = _counters(row.groupdict().get("rest") or "")
+            name, time, unit, counters = row.groups()
+            measurement = google_benchmark.timed(name, time, unit)
+            if counters:
+                measurement.metrics = _counters(counters)
             blocks.add(measurement, marker or (line.partition(" <- ")[2] if arrows else None))
         elif failure := FAILED_ROW.fullmatch(line):
             blocks.add(google_benchmark.failed(failure[1], f"{failure[2].lower()}: {failure[3]}"))
@@ -50,6 +53,11 @@ def parse(text: str, options: Options) -> Log:
     log = google_benchmark.fold_aggregates(blocks.log())
     log.skipped += describe_lines(ratios, "a _cv, _BigO or _RMS row is not a time")
     return log
+
+
+def _lines(text: Text) -> list[str]:
+    """A console table may have been given Markdown's pipes."""
+    return google_benchmark.lines(Text(text.whole.replace("|", " ")) if PIPED_HEADER.search(text.whole) else text)
 
 
 def _row(line: str) -> re.Match[str] | None:

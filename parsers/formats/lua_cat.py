@@ -6,9 +6,8 @@ import re
 from parsers import naming, units
 from parsers.blocks import Blocks, split_marker
 from parsers.records import Log, Measurement, Options, Value
-from parsers.text import single_spaced
+from parsers.text import Text
 
-NAME = "lua-cat"
 TITLE = "Lua cat benchmark output"
 
 HEADER = re.compile(r"(Sum|Averages) of ([1-9]\d{0,8}) trials")
@@ -22,13 +21,13 @@ SCRIPT_TRIALS = 10
 CLOCK_SECONDS = 1e-6  # it prints 14 digits of a clock that ticks in microseconds
 
 
-def matches(text: str) -> bool:
-    return "CatArray for" in text and any(map(ROW.search, single_spaced(text)))
+def matches(text: Text) -> bool:
+    return "CatArray for" in text and any(map(ROW.search, text.spaced))
 
 
-def parse(text: str, options: Options) -> Log:
+def parse(text: Text, options: Options) -> Log:
     blocks, trials, clones = Blocks(), None, 0
-    lines = single_spaced(text)
+    lines = text.spaced
     cube_dims = _cube_dims(lines)
     for number, line in enumerate(lines, 1):
         row = ROW.search(line)

@@ -6,31 +6,30 @@ import statistics
 from collections import defaultdict
 from typing import Any
 
-from parsers import units, values
+from parsers import dates, naming, values
 from parsers.errors import OpwatchError
 from parsers.records import Case, Log, Measurement, Options, Run
-from parsers.text import describe_lines
+from parsers.text import Text, describe_lines
 
-NAME = "run-file"
 TITLE = "collector run file"
 
 NEWEST_VERSION = 2
-HEADER = re.compile(r'^[ \t]*\{.*"opwatch_run"\s*:', re.MULTILINE)
+HEADER = re.compile(r'"opwatch_run" ?: ?\d')
 DISTURBED = 1.3  # times the calmest gauge. The clock's own wander stays under it, and a shared core does not
 FEWEST_PROCESSES = 3  # whose samples a case keeps, calm or not, so that their spread shows
 
 Record = dict[str, Any]
 
 
-def matches(text: str) -> bool:
-    return bool(HEADER.search(text))
+def matches(text: Text) -> bool:
+    return bool(HEADER.search(text.whole))
 
 
-def parse(text: str, options: Options) -> Log:
+def parse(text: Text, options: Options) -> Log:
     log, damaged = Log([]), []
     readers: list[_Reader] = []
     by_side: dict[str | None, _Reader] = {}  # the two runs of `ab` take turns
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(text.whole.split("\n"), 1):
         if not line.lstrip().startswith("{"):
             continue
         try:
@@ -118,14 +117,15 @@ def _run(header: Record) -> Run:
             f"this run file has version {header['opwatch_run']}, and this opwatch reads up to {NEWEST_VERSION}. "
             "Upgrade opwatch."
         )
-    time, environment = units.parse_date(header["time"]), dict(header["environment"])
+    time, environment = dates.parse(header["time"]), dict(header["environment"])
     label, machine, branch, commit, lockstep = (
         header.get(key) and str(header[key]) for key in ("label", "machine", "branch", "commit", "lockstep")
     )
     return Run(
         label=label or f"{time:%Y-%m-%dT%H:%M:%S}",
         time=time,
-        machine=machine or _fingerprint(environment),
+        machine=machine
+        or naming.machine(environment.get("cpu"), environment.get("cores", "?"), environment.get("gpu")),
         branch=branch,
         commit=commit,
         dirty=None if header["dirty"] is None else bool(header["dirty"]),
@@ -133,12 +133,6 @@ def _run(header: Record) -> Run:
         environment=environment,
         lockstep=lockstep,
     )
-
-
-def _fingerprint(environment: dict[str, Any]) -> str:
-    """The hardware, never the host name: throwaway CI runners must share a history."""
-    parts = [environment.get("cpu"), f"{environment.get('cores', '?')} cores", environment.get("gpu")]
-    return ", ".join(filter(None, parts))
 
 
 def _measurement(record: Record, settings: Record) -> Measurement:

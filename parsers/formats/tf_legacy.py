@@ -5,43 +5,42 @@ import re
 from parsers import google_benchmark
 from parsers.blocks import Blocks, split_marker
 from parsers.records import Log, Options
+from parsers.text import Text
 from parsers.units import NUMBER, UNIT
 
-NAME = "tf-legacy"
 TITLE = "TensorFlow legacy output"
 
 HEADER = re.compile(rf"Benchmark Time ?\(({UNIT})\)(?: CPU ?\({UNIT}\))? Iterations")
 # The time, perhaps the CPU time, the iterations, then rates and a label.
-ROW = re.compile(rf"(?P<name>[A-Za-z_]\S*(?:, \S+)*) (?P<time>{NUMBER})(?: {NUMBER})? [1-9]\d*(?: (?P<rest>.*))?")
-WRAPPED_RATE = re.compile(rf"{NUMBER} ?[kMG]?(B/s| items/s).*")
-# Base and New columns are two bare numbers too, and the second is no count of iterations.
-COMPARISON = re.compile(
-    r"(\S+ )?(base|old|before|was|main|master)\b\S*( \(\S+\))? (new|after|now|pr)\b|Benchmark .*\b(Base|New|Old)\b",
-    re.IGNORECASE,
+ROW = re.compile(
+    rf"(?P<name>[A-Za-z_]\S*+(?:(?<=,) \S++)*) (?P<time>{NUMBER})(?: {NUMBER})? [1-9]\d*(?: (?P<rest>.*))?"
 )
+WRAPPED_RATE = re.compile(rf"{NUMBER} ?[kMG]?(B/s| items/s).*")
 CHANGE = re.compile(rf"[+-]?{NUMBER} ?%|{UNIT}\b")
 
 
-def matches(text: str) -> bool:
+def matches(text: Text) -> bool:
+    if "BM_" not in text and "Iterations" not in text:
+        return False
     lines = google_benchmark.lines(text)
     if any(map(HEADER.match, lines)):
         return True
-    return not any(map(COMPARISON.match, lines)) and any(_row(line, headed=False) for line in lines)
+    return not any(map(google_benchmark.COMPARISON.match, lines)) and any(_row(line, headed=False) for line in lines)
 
 
-def parse(text: str, options: Options) -> Log:
+def parse(text: Text, options: Options) -> Log:
     blocks = Blocks()
     stated_unit, in_comparison = None, False
     for number, line in enumerate(google_benchmark.lines(text), 1):
         if header := HEADER.match(line):
             stated_unit, in_comparison = header[1], False
             blocks.header()
-        elif COMPARISON.match(line):
+        elif google_benchmark.COMPARISON.match(line):
             in_comparison = True
         elif google_benchmark.read_context(line, blocks) or WRAPPED_RATE.fullmatch(line):
             continue
         elif not in_comparison and (row := _row(line, headed=stated_unit is not None)):
-            measurement = google_benchmark.timed(row["name"], row["time"], stated_unit or options.unit or None)
+            measurement = google_benchmark.timed(row["name"], row["time"], stated_unit)
             blocks.add(measurement, split_marker(line)[0])
         else:
             blocks.text(number, line)

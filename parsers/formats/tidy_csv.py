@@ -1,121 +1,149 @@
-"""Tidy CSV, the format for anything else: one sample a row, under `name` and `seconds`."""
+"""Tidy CSV, the format for anything else: one sample a row, under `name` and `seconds`.
 
-import csv
+It is read a column at a time, so that Python sees each distinct case and run once, and no row.
+"""
+
 import re
-from collections import defaultdict
+from collections.abc import Sequence
 
-from parsers import naming, tables, units, values
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from parsers import dates, finish, naming, numbers, units, values
 from parsers.errors import OpwatchError
+from parsers.packing import Packed
 from parsers.records import Log, Measurement, Options, Run
-from parsers.text import describe_lines
+from parsers.tables import cells, large
+from parsers.text import Text, describe_lines
 
-NAME = "tidy-csv"
 TITLE = "tidy CSV"
 
 RUN_COLUMNS = ("run", "time", "machine", "branch", "commit")
 KNOWN_COLUMNS = (*RUN_COLUMNS, "name", "device", "dtype", "impl", "seconds")
-DELIMITERS = ",;\t|"
 HEADER_WITHIN = 20  # lines; a title may stand above it
 MISSING = {"", "nan", "na", "n/a", "null", "none", "-"}
+PLAIN_NUMBER = r"^(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$"
+
+Places = NDArray[np.int64]
 
 
-def matches(text: str) -> bool:
-    return _find_header(text.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]) is not None
+def matches(text: Text) -> bool:
+    return _find_header(text) is not None
 
 
-def parse(text: str, options: Options) -> Log:
-    lines = text.split("\n")
-    found = _find_header(lines[:HEADER_WITHIN])
+def parse(text: Text, options: Options) -> Log:
+    found = _find_header(text)
     if found is None:
         raise OpwatchError("a tidy CSV needs a header with the columns name and seconds.")
-    header, rows = _rows(lines, *found)
-    at = header.index("seconds")
-    # A spreadsheet that separates with semicolons writes decimal commas.
-    commas = found[1] == ";" or tables.uses_decimal_commas([row[at] for _, row in rows])
-    samples: dict[tuple[str, ...], list[float]] = defaultdict(list)
-    untimed = []
-    for number, row in rows:
-        cell, row[at] = row[at], ""
-        if cell.lower() in MISSING:
-            untimed.append(number)
-        else:
-            samples[tuple(row)].append(_seconds(cell, commas and "," in cell, number))
-    # Typed, "2.1" and "2.10" would be one value, so a column that holds both stays text.
-    distinct = [set(column) for column in zip(*samples, strict=True)]
-    as_text = {
-        name for name, cells in zip(header, distinct, strict=False) if len(set(map(values.parse, cells))) < len(cells)
-    }
-    runs: dict[tuple[str, ...], Run] = {}
-    for key, times in samples.items():
-        cells = {column: cell for column, cell in zip(header, key, strict=True) if column and cell}
-        run_key = tuple(cells.get(column, "") for column in RUN_COLUMNS)
-        if run_key not in runs:
-            runs[run_key] = _run(cells)
-        runs[run_key].measurements.append(_measurement(cells, times, as_text))
-    log = Log(list(runs.values()), skipped=describe_lines(untimed, "no value under seconds"))
-    if extra := [column for column in header if column and column not in KNOWN_COLUMNS]:
+    columns, lines, cut = large.read(text, *found, known=KNOWN_COLUMNS)
+    printed = columns.pop("seconds")
+    if len(lines) and lines[-1] == text.open_line and _ends_in_part_of_a_time(text, printed):
+        columns, printed = {name: column[:-1] for name, column in columns.items()}, printed[:-1]
+        lines, cut = lines[:-1], [int(lines[-1])]
+    if (nameless := pc.index(columns["name"], "").as_py()) >= 0:
+        raise OpwatchError(f"line {lines[nameless]} has no name. Give it one, or remove the row.")
+    seconds = _seconds(printed, lines, found[1], options.decimal)
+    usable = (seconds >= units.SHORTEST) & (seconds <= units.LONGEST)
+    log = Log([], describe_lines(lines[np.isnan(seconds)].tolist(), "no value under seconds"))
+    log.skipped += describe_lines(cut, "cut short") + finish.unusable(int((~usable & ~np.isnan(seconds)).sum()))
+    if extra := [name for name in columns if name not in KNOWN_COLUMNS]:
         log.warnings.append(f"read as parameters, so rows that differ in them are different cases: {', '.join(extra)}")
+    if usable.any():
+        _pack(
+            log,
+            {name: column if usable.all() else column.filter(usable) for name, column in columns.items()},
+            seconds[usable],
+        )
     return log
 
 
-def _find_header(lines: list[str]) -> tuple[int, str] | None:
-    for position, line in enumerate(lines):
-        for delimiter in DELIMITERS:
-            if "seconds" in line.lower() and {"name", "seconds"} <= set(tables.cells(line.lower(), delimiter)):
-                return position, delimiter
-    return None
+def _find_header(text: Text) -> tuple[int, str] | None:
+    head = text.whole[: 1 << 16].split("\n")[:HEADER_WITHIN]
+    found = cells.header_with({"name", "seconds"}, head)
+    return found if found and found[1] != cells.SPACES else None
 
 
-def _rows(lines: list[str], start: int, delimiter: str) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    reader = csv.reader((line + "\n" for line in lines[start:]), delimiter=delimiter, skipinitialspace=True)
-    printed = [name.strip() for name in next(reader)]
-    header = [name.lower() if name.lower() in KNOWN_COLUMNS else name for name in printed]
-    if twice := [name for name in header if name and header.count(name) > 1]:
-        raise OpwatchError(f"the header has the column {twice[0]!r} twice. Remove or rename one.")
-    name_at, rows = header.index("name"), []
-    for raw in reader:
-        row, number = [cell.strip() for cell in raw], start + reader.line_num
-        if row == printed or not "".join(row).strip("-:"):  # files joined with cat, a rule, an empty row
+def _ends_in_part_of_a_time(text: Text, printed: pa.Array) -> bool:
+    *others, last = printed[-1000:].to_pylist()
+    return bool(last) and text.whole.endswith(last) and numbers.is_cut_short(last, others)
+
+
+def _seconds(printed: pa.Array, lines: Places, delimiter: str, decimal: str | None) -> NDArray[np.float64]:
+    """NaN where there is no value."""
+    plain = pc.match_substring_regex(printed, PLAIN_NUMBER)
+    seconds = np.array(pc.cast(pc.if_else(plain, printed, "nan"), pa.float64()), np.float64)
+    places = np.flatnonzero(np.isnan(seconds))
+    odd = printed.take(places).to_pylist()
+    # A spreadsheet that separates with semicolons writes decimal commas.
+    commas = decimal == "comma" if decimal else delimiter == ";" or numbers.decimal_commas(odd)
+    for place, cell in zip(places, odd, strict=True):
+        if cell.lower() in MISSING:
             continue
-        if len(row) < len(header) or any(row[len(header) :]):
+        if commas is None and numbers.EITHER_WAY.fullmatch(cell):
             raise OpwatchError(
-                f"line {number} has {len(row)} cells and the header has {len(header)}. "
-                f"Complete the row, or put quotes around a cell that holds {delimiter!r}."
+                f"line {lines[place]} has {cell!r} under seconds, with a decimal comma or a thousands mark. "
+                "Say which mark comes before the decimals, with --decimal comma or --decimal point."
             )
-        if not row[name_at]:
-            raise OpwatchError(f"line {number} has no name. Give it one, or remove the row.")
-        # A column with no heading is a data frame's index, and tells no cases apart.
-        rows.append((number, [cell if column else "" for column, cell in zip(header, row, strict=False)]))
-    return header, rows
+        if not re.fullmatch(units.NUMBER, number := numbers.plain(cell, commas)):
+            raise OpwatchError(
+                f"line {lines[place]} has {cell!r} under seconds. Write seconds per call as in 0.00125, with no unit."
+            )
+        seconds[place] = float(number)
+    return seconds
 
 
-def _seconds(cell: str, decimal_commas: bool, line: int) -> float:
-    number = tables.plain_number(cell, decimal_commas=True) if decimal_commas else cell
-    if not re.fullmatch(units.NUMBER, number):
-        raise OpwatchError(
-            f"line {line} has {cell!r} under seconds. Write seconds per call as in 0.00125, with no unit."
-        )
-    return float(number)
-
-
-def _run(cells: dict[str, str]) -> Run:
-    return Run(
-        label=cells.get("run"),
-        heading=cells.get("commit", "")[:12] or cells.get("time") or cells.get("machine") or cells.get("branch"),
-        time=units.parse_date(cells["time"]) if "time" in cells else None,
-        machine=cells.get("machine"),
-        branch=cells.get("branch"),
-        commit=cells.get("commit"),
+def _pack(log: Log, columns: dict[str, pa.Array], seconds: NDArray[np.float64]) -> None:
+    run, run_cells = _distinct(columns, [name for name in columns if name in RUN_COLUMNS], len(seconds))
+    kind, kind_cells = _distinct(columns, [name for name in columns if name not in RUN_COLUMNS], len(seconds))
+    # Typed, "2.1" and "2.10" would be one value, so a column that holds both stays text.
+    distinct = {
+        name: {row.get(name, "") for row in kind_cells} for name in columns if name not in (*RUN_COLUMNS, "name")
+    }
+    as_text = {name for name, own in distinct.items() if len(set(map(values.parse, own))) < len(own)}
+    group = _numbered(run * len(kind_cells) + kind)
+    order = np.lexsort((group, run)) if (np.diff(run) < 0).any() or (np.diff(group) < 0).any() else np.arange(len(run))
+    starts = np.flatnonzero(np.diff(group[order], prepend=-1))
+    log.runs = list(map(_run, run_cells))
+    kinds = [_measurement(row, as_text) for row in kind_cells]
+    log.packed = Packed(
+        kinds, kind[order[starts]], run[order[starts]], np.diff(starts, append=len(order)), seconds[order]
     )
 
 
-def _measurement(cells: dict[str, str], samples: list[float], as_text: set[str]) -> Measurement:
+def _distinct(columns: dict[str, pa.Array], names: Sequence[str], rows: int) -> tuple[Places, list[dict[str, str]]]:
+    """Numbers the rows by what they hold in these columns, and gives each number's cells."""
+    number = np.zeros(rows, np.int64)
+    for name in names:
+        encoded = columns[name].dictionary_encode()
+        if len(encoded.dictionary) > 1:
+            number = _numbered(number * len(encoded.dictionary) + encoded.indices.to_numpy())
+    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(number), prepend=-1))
+    taken = {name: columns[name].take(firsts).to_pylist() for name in names}
+    return number, [{name: own[row] for name, own in taken.items() if own[row]} for row in range(len(firsts))]
+
+
+def _numbered(keys: Places) -> Places:
+    """From 0, in the order that they first appear."""
+    return np.asarray(pa.array(keys).dictionary_encode().indices.to_numpy(), np.int64)
+
+
+def _run(row: dict[str, str]) -> Run:
+    return Run(
+        label=row.get("run"),
+        heading=row.get("commit", "")[:12] or row.get("time") or row.get("machine") or row.get("branch"),
+        time=dates.parse(row["time"]) if "time" in row else None,
+        machine=row.get("machine"),
+        branch=row.get("branch"),
+        commit=row.get("commit"),
+    )
+
+
+def _measurement(row: dict[str, str], as_text: set[str]) -> Measurement:
     extra = {
-        key: cell if key in as_text else values.parse(cell)
-        for key, cell in cells.items()
-        if key not in (*RUN_COLUMNS, "name", "impl")
+        key: cell if key in as_text else values.parse(cell) for key, cell in row.items() if key not in ("name", "impl")
     }
-    measurement = naming.from_name(cells["name"], extra)
-    measurement.impl = cells.get("impl", measurement.impl)
-    measurement.samples = samples
+    measurement = naming.from_name(row["name"], extra)
+    measurement.impl = row.get("impl", measurement.impl)
     return measurement

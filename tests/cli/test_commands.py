@@ -21,7 +21,8 @@ def test_import_says_what_it_read_skipped_and_assumed(command):
         "  assumed unit: ns",
         "  assumed device: gpu",
         "  assumed time: when the file was saved",
-        "  skipped the ratio column (MIOpen vs ROCm), which is not a time",
+        "  skipped columns that are not times: 'speedup (MIOpen vs ROCm)'",
+        "  skipped line 6: a table without a ROCm and a MIOpen column",
     ]
     assert (result.returncode, result.stderr) == (0, "")
 
@@ -86,7 +87,8 @@ def test_help_imports_nothing_heavy():
 def test_every_command_and_flag_is_documented(name):
     manual = (DOCS / "commands.md").read_text(encoding="utf-8")
     shared, section = manual.split("\n## ")[0], manual.split(f"## opwatch {name}\n")[1].split("\n## ")[0]
-    flags = [
-        flag for option in typer.main.get_command(app).commands[name].params for flag in option.opts if flag[0] == "-"
-    ]
+    top = typer.main.get_command(app).commands[name]
+    inner = getattr(top, "commands", {})
+    flags = [flag for own in (top, *inner.values()) for option in own.params for flag in option.opts if flag[0] == "-"]
+    flags += [f"opwatch {name} {word}" for word in inner]
     assert [flag for flag in flags if f"`{flag}" not in shared + section] == []

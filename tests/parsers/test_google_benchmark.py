@@ -76,7 +76,7 @@ def test_json_reads_times_and_nothing_that_only_looks_like_one(parse):
 
 
 def test_json_that_breaks_off_says_where(parse):
-    with pytest.raises(OpwatchError, match="breaks off or is damaged at line"):
+    with pytest.raises(OpwatchError, match="line 8: the JSON breaks off"):
         parse(report({"name": "a", "real_time": 1.0})[:-20])
 
 
@@ -100,8 +100,8 @@ def test_legacy_rows_without_a_header_assume_nanoseconds_unless_told(parse):
 
 @pytest.mark.parametrize("header", ["Benchmark Base (ns) New (ns) Improvement\n", ""])
 def test_a_base_and_new_table_is_not_read_as_time_and_iterations(parse, header):
-    with pytest.raises(OpwatchError, match="no format"):
-        parse(f"{header}BM_a/64 3088 1610 +47.9%")
+    base, new = parse(f"{header}BM_a/64 3088 1610 +47.9%").runs
+    assert (base.measurements[0].samples, new.measurements[0].samples) == ([3.088e-6], [1.61e-6])
 
 
 @pytest.mark.parametrize("text", ["Benchmark Before After\nBM_a/8 10 ns 20 ns", "name before after\nBM_a/8 1000 2000"])

@@ -50,7 +50,7 @@ def test_a_stated_unit_wins_over_the_option_and_the_convention(parse):
 
 def test_a_ratio_that_disagrees_and_a_missing_time_are_reported(parse):
     log = parse("size\tROCm\tMIOpen\tImprovement\n1\t3000\t1000\t1.50\n2\t3000\t-\t-")
-    assert log.warnings == ["line 2: the printed ratio is not ROCm / MIOpen. The times were kept"]
+    assert log.warnings == ["line 2: the printed ratio disagrees with the times beside it. The times were kept"]
     assert "line 3: a cell holds no time" in log.skipped
 
 

@@ -81,7 +81,7 @@ def test_a_time_whose_record_was_cut_is_not_given_to_the_case_above(parse):
     assert [found.samples for found in log.runs[0].measurements] == [[2e-6]]
     assert log.skipped == [
         "line 7: a time with no '# Name:' or '# Input:' line above it",
-        "line 8: a benchmark that printed no time",
+        "line 8: a benchmark that printed no time, or only part of one",
     ]
 
 

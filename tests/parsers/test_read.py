@@ -1,5 +1,4 @@
 import contextlib
-import gzip
 import random
 import textwrap
 
@@ -8,7 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from opwatch import OpwatchError, examples
-from opwatch.store.writes import Source, _tables
+from opwatch.store.rows import Source
+from opwatch.store.writes import Prepared
 from parsers.records import Options
 
 
@@ -58,10 +58,9 @@ def test_a_log_reads_the_same_however_it_was_saved(parse, name, form):
         (b" \n\r\n", "is empty"),
         (random.Random(0).randbytes(3000), "is binary"),
         (bytes(512), "is binary"),
-        (gzip.compress(b"name,seconds\na,1"), "gzip archive"),
         ("Dear team, the build took 5 s today.", "no format"),
         ("name seconds rocm miopen" + "x" * 200_000, "no format|run together"),
-        ('{"benchmarks": 3, "context": {}}', "no format"),
+        ('{"benchmarks": 3, "context": {}}', "not well-formed"),
         ('{"context": {}, "benchmarks": [3]}', "not well-formed Google Benchmark JSON"),
         (
             "require 'cutorch'\nfor i = 1, 10 do\n  print('CatArray for', n, '1D Tensors took', t, 'seconds.')\nend",
@@ -99,4 +98,4 @@ def test_a_damaged_log_gives_records_that_can_be_stored_or_an_opwatch_error(pars
     with contextlib.suppress(OpwatchError):
         log = parse(text)
         assert all(0 < sample < 1e10 for run in log.runs for found in run.measurements for sample in found.samples)
-        assert _tables(Source("log", b"", Options(), log))["new_measurements"].num_rows > 0
+        assert Prepared([Source("log", b"", Options(), log.runs[0].time, log)]).measurements[0].num_rows > 0

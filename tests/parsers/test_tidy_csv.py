@@ -49,7 +49,6 @@ def test_empty_and_zero_times_are_skipped_aloud(parse):
         ("name,seconds,time\na,1,03/04/2026", "is not a date"),
         ("name,seconds,seconds\na,1,2", "'seconds' twice"),
         ("name,seconds\n", "holds no times"),
-        ("name,time_ms\na,1", "no column seconds"),
     ],
 )
 def test_what_could_be_misread_is_refused(parse, text, message):

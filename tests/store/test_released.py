@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import opwatch
-from opwatch import examples
+from opwatch import examples, importing
+from parsers.records import Options
 
 RUNS = ["86a7b3b3d3", "e20ad9cc07", "11356e5293", "ac6422b465", "c9af00144d", "82eaba27eb"]
 
@@ -50,3 +51,13 @@ def test_version_1_is_read_unchanged_where_it_cannot_be_written(released, monkey
     before = released.path.read_bytes()
     assert not opwatch.check(released, "r3").passed
     assert released.path.read_bytes() == before
+
+
+def test_version_3_opens_whole_and_its_kept_text_is_parsed_again(store):
+    assert list(unpack(store, 3).runs()["run"]) == RUNS
+    before = store.measurements()
+    assert before["seconds"].sum() == pytest.approx(3.477086436185)
+    for run in RUNS:
+        importing.reread(store, run, Options())
+    assert store.measurements().equals(before)
+    assert list(opwatch.triaged(store)["note"]) == ["kept"]

@@ -46,23 +46,15 @@ def test_the_source_s_bytes_are_kept(store, load):
         assert zlib.decompress(database.sql("SELECT content FROM sources").fetchall()[0][0]).decode() == LOG
 
 
-def test_one_bad_file_stores_none(store, tmp_path):
-    (tmp_path / "good.csv").write_text(LOG)
-    with pytest.raises(OpwatchError, match=r"(?s)missing.csv: No such file.*Nothing was stored"):
-        opwatch.import_logs(store, [tmp_path / "good.csv", tmp_path / "missing.csv"])
-    assert not store.path.exists()
-
-
 def test_an_import_that_fails_part_way_leaves_nothing(store, load, tmp_path, monkeypatch):
     load(LOG)
-    insert, inserted = writes._insert, []
+    insert = writes.insert
 
-    def fail_after_the_second(*arguments):
-        inserted.append(insert(*arguments))
-        if len(inserted) == 2:
-            raise KeyboardInterrupt
+    def fail_afterwards(*arguments):
+        insert(*arguments)
+        raise KeyboardInterrupt
 
-    monkeypatch.setattr(writes, "_insert", fail_after_the_second)
+    monkeypatch.setattr(writes, "insert", fail_afterwards)
     for name in "ab":
         (tmp_path / name).write_text(f"name,seconds\n{name},1")
     with pytest.raises(KeyboardInterrupt):

@@ -1,102 +1,149 @@
 """Drop files or paste text, see how they were read, then store them."""
 
-import statistics
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pandas as pd
 import streamlit as st
 
-from opwatch import importing, wording
+from opwatch import gathering, importing, wording
 from opwatch.dashboard import markup, parts
 from opwatch.dashboard.view import View
+from opwatch.gathering import File, Unread
 from opwatch.store import Store
-from opwatch.store.writes import Source
+from opwatch.store.rows import Source
+from parsers import read
 from parsers.errors import OpwatchError
-from parsers.read import FORMATS
 from parsers.records import Options
+
+UNITS = ["ns", "us", "ms", "s"]
+FILES_PREVIEWED, ROWS_PREVIEWED = 10, 2000
 
 
 def show(view: View) -> None:
     st.header("Import", anchor=False)
     _confirm(st.session_state.pop("imported", []))
     batch = st.session_state.setdefault("import_batch", 0)  # a new number empties the widgets
-    inputs, options = _inputs(batch), _options(batch)
-    sources = []
-    for name, content in inputs:
-        try:
-            sources.append(importing.read_bytes(name, content, options, datetime.now(UTC)))
-        except OpwatchError as error:
-            st.error(markup.for_markdown(error))
+    files, options = _inputs(batch), _options(batch)
+    read.check(options)
+    top, sources, refused = st.container(), [], 0
+    remembered, st.session_state["parsed"] = st.session_state.get("parsed", {}), {}
+    for key, file in files.items():
+        source = file if isinstance(file, Unread) else _read(key, file, options, remembered)
+        if isinstance(source, Unread) and not source.harmless:
+            st.error(markup.for_markdown(f"{source.shown}: {source.reason}"))
+            refused += 1
+        elif isinstance(source, Source):
+            sources.append(source)
+        if isinstance(source, Source) and len(sources) <= FILES_PREVIEWED:
+            _preview(source, key)
+        if isinstance(file, File) and (isinstance(source, Unread) or len(sources) <= FILES_PREVIEWED):
+            _help_a_table(key, file, source)
     if not sources:
         return
-    reports = list(map(importing.summarise, sources))
-    total = sum(report.measurements for report in reports)
-    left_out = f", without the {wording.count(len(inputs) - len(sources), 'file')} refused" * (
-        len(sources) < len(inputs)
-    )
-    if st.button(f"Store {wording.count(total, 'measurement')}{left_out}", type="primary"):
+    if len(sources) > FILES_PREVIEWED:
+        st.caption(f"{len(sources) - FILES_PREVIEWED:,} more files were read, and are not shown.")
+    total = sum(importing.summarise(source).measurements for source in sources)
+    left_out = f", without the {wording.count(refused, 'file')} refused" * bool(refused)
+    if top.button(f"Store {wording.count(total, 'measurement')}{left_out}", type="primary"):
         st.session_state["imported"] = importing.store_sources(Store(), sources)  # never the examples' store
         st.session_state["import_batch"] += 1
         st.rerun()
-    for position, (source, report) in enumerate(zip(sources, reports, strict=True)):
-        _preview(source, report, f"preview-{position}")
 
 
 def _confirm(reports: list[importing.Imported]) -> None:
-    for report in reports:
+    for report in reports[:FILES_PREVIEWED]:
         what = f"{wording.count(report.measurements, 'measurement')} from {report.source}"
         if report.stored:
-            st.success(markup.for_markdown(f"Stored {what}. The Latency page now shows them."))
+            st.success(markup.for_markdown(f"Stored {what}."))
         else:
             st.info(markup.for_markdown(f"The store has these {what} already, as {', '.join(report.runs.values())}."))
         parts.notes({"Note:": report.warnings})
+    if len(reports) > FILES_PREVIEWED:
+        st.success(f"{len(reports) - FILES_PREVIEWED:,} more files are in the store too.")
 
 
-def _inputs(batch: int) -> list[tuple[str, bytes]]:
+def _inputs(batch: int) -> dict[str, File | Unread]:
+    """By a key that lasts as long as the upload does."""
     left, right = st.columns(2)
-    files = left.file_uploader("Log files", accept_multiple_files=True, key=f"files-{batch}")
-    left.caption(f"Reads {', '.join(known.TITLE for known in FORMATS.values())}.")
-    pasted = right.text_area("Or paste a log", height=170, key=f"pasted-{batch}")
-    return [(file.name, file.getvalue()) for file in files] + [("pasted", pasted.encode(errors="replace"))] * bool(
-        pasted
+    uploads = left.file_uploader("Log files, or archives of them", accept_multiple_files=True, key=f"files-{batch}")
+    left.caption(
+        "Reads operator_benchmark, Google Benchmark, benchstat, torch.utils.benchmark, Triton, NVBench, "
+        "pytest-benchmark, asv, Lua cat and TensorFlow output, and tables from pull requests or spreadsheets."
     )
+    pasted = right.text_area("Or paste a log", height=170, key=f"pasted-{batch}")
+    given = {upload.file_id: (upload.name, upload.getvalue()) for upload in uploads}
+    given |= {f"pasted-{hash(pasted)}": ("pasted", pasted.encode(errors="replace"))} if pasted else {}
+    return {
+        f"{key}-{place}": file
+        for key, (name, content) in given.items()
+        for place, file in enumerate(gathering.unpacked(File(name, name, content, datetime.now(UTC))))
+    }
 
 
 def _options(batch: int) -> Options:
-    label, machine, branch, device, unit, chosen_format = st.columns(6)
+    label, machine, branch, time, device, chosen_format = st.columns(6)
     off_main = "A run from any branch but main or master stays out of the baseline."
     unstated = "Used only where the log states none."
     return Options(
         label=label.text_input("Label", placeholder="the file's name", key=f"label-{batch}").strip() or None,
         machine=machine.text_input("Machine", key=f"machine-{batch}").strip() or None,
         branch=branch.text_input("Branch", help=off_main, key=f"branch-{batch}").strip() or None,
+        time=time.text_input("Time", placeholder="2026-03-04", help=unstated, key=f"time-{batch}").strip() or None,
         device=device.text_input("Device", help=unstated, key=f"device-{batch}").strip() or None,
-        unit=unit.selectbox(
-            "Unit", ["ns", "us", "ms", "s"], None, help=unstated, placeholder="the log's", key=f"unit-{batch}"
-        ),
-        format=chosen_format.selectbox("Format", list(FORMATS), None, placeholder="detect", key=f"format-{batch}"),
+        format=chosen_format.selectbox("Format", list(read.FORMATS), None, placeholder="detect", key=f"format-{batch}"),
     )
 
 
-def _preview(source: Source, report: importing.Imported, key: str) -> None:
+def _read(key: str, file: File, options: Options, remembered: dict[object, Source | Unread]) -> Source | Unread:
+    """Once for each choice of options, and not on every redraw."""
+    state = st.session_state
+    own = replace(
+        options,
+        unit=state.get(f"unit-{key}"),
+        time_columns=tuple(state.get(f"columns-{key}", ())),
+        decimal=state.get(f"decimal-{key}"),
+    )
+    state["parsed"][key, own] = source = remembered.get((key, own)) or importing.read_file(file, own)
+    return source
+
+
+def _help_a_table(key: str, file: File, source: Source | Unread) -> None:
+    """What the flags --time-column, --unit and --decimal say."""
+    is_table = isinstance(source, Unread) or source.log.format in read.TABLES
+    try:
+        names = read.column_names(file.content) if is_table else []
+    except OpwatchError:
+        return
+    columns, unit, decimal = st.columns([3, 1, 1])
+    if names:
+        columns.multiselect("Time columns", names, placeholder="work them out", key=f"columns-{key}")
+        decimal.selectbox("Decimal mark", ["point", "comma"], None, placeholder="the table's", key=f"decimal-{key}")
+    unstated = "Used only where the log states none."
+    (unit if names else columns.container(width=200)).selectbox(
+        "Unit", UNITS, None, help=unstated, placeholder="the log's", key=f"unit-{key}"
+    )
+
+
+def _preview(source: Source, key: str) -> None:
+    report, packed = importing.summarise(source), source.packed
     counts = f"{wording.count(report.measurements, 'measurement')} in {wording.count(len(report.runs), 'run')}"
     st.subheader(markup.for_markdown(f"{source.name}: {counts}"), anchor=False)
-    read_as = [FORMATS[report.format].TITLE]
+    read_as = [read.FORMATS[report.format].TITLE]
     parts.notes({"Read as": read_as, "Assumed": report.assumed, "Skipped": report.skipped, "Note:": report.warnings})
     rows = pd.DataFrame(
         {
-            "run": run.label,
-            "median": statistics.median(measurement.samples) if measurement.samples else float("nan"),
-            "samples": len(measurement.samples),
-            "op": wording.family(measurement.case.op, measurement.case.direction),
-            "parameters": wording.params(measurement.case.params),
-            "dtype": measurement.case.dtype,
-            "device": measurement.device,
-            "implementation": measurement.impl,
-            "printed name": measurement.name,
-            "failure": measurement.failure,
+            "run": source.log.runs[packed.run[place]].label,
+            "median": packed.medians[place],
+            "samples": packed.counts[place],
+            "op": wording.family(kind.case.op, kind.case.direction),
+            "parameters": wording.params(kind.case.params | kind.settings),
+            "dtype": kind.case.dtype,
+            "device": kind.device,
+            "implementation": kind.impl,
+            "printed name": kind.name,
+            "failure": kind.failure,
         }
-        for run in source.log.runs
-        for measurement in run.measurements
+        for place, kind in enumerate(packed.kinds[number] for number in packed.kind[:ROWS_PREVIEWED])
     )
-    parts.table(rows.dropna(axis=1, how="all"), key, times=["median"])
+    parts.table(rows.dropna(axis=1, how="all"), f"preview-{key}", times=["median"])

@@ -7,12 +7,12 @@ import streamlit as st
 
 from opwatch import wording
 from opwatch.analysis.timings import Timing, keep, varying
-from opwatch.analysis.work import elements, flops_and_bytes, work
 from opwatch.dashboard import controls, parts
 from opwatch.dashboard.figures import latency as figures
 from opwatch.dashboard.figures.roofline import roofline
 from opwatch.dashboard.markup import for_plotly
 from opwatch.dashboard.view import View
+from parsers.work import elements, flops_and_bytes, work
 
 WORK, CASE, ROOFLINE = "(work)", "(case)", "(roofline)"
 SERIES = "device and implementation"

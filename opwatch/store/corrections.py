@@ -1,0 +1,90 @@
+"""Changes runs that are stored: corrects, excludes, deletes or replaces them."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+import duckdb
+
+from opwatch.store import writes
+from opwatch.store.connection import writing
+from opwatch.store.rows import Source
+from parsers.errors import OpwatchError
+
+EDITABLE = ("label", "time", "machine", "branch", "commit", "excluded")
+CHOSEN = "list_contains(?::VARCHAR[], run)"
+ASSUMED_TIME = ("time: ", "time zone: ")
+
+
+def edit(path: Path, runs: Sequence[str], changes: dict[str, str | datetime | bool | None]) -> None:
+    """A time is in UTC. What is corrected stays so when the run's text is parsed again."""
+    with writing(path) as connection:
+        for name in EDITABLE:
+            if name in changes:
+                value = changes[name]
+                connection.execute(
+                    f"UPDATE runs SET {name} = ?, edited = list_distinct(list_append(edited, ?)) WHERE {CHOSEN}",
+                    [value.replace(tzinfo=None) if isinstance(value, datetime) else value, name, runs],
+                )
+        if "time" in changes:
+            for run, assumed in connection.execute(f"SELECT run, assumed FROM runs WHERE {CHOSEN}", [runs]).fetchall():
+                connection.execute("UPDATE runs SET assumed = ? WHERE run = ?", [_but_for_time(assumed), run])
+        connection.execute("UPDATE opwatch SET revision = revision + 1")
+
+
+def delete(path: Path, runs: Sequence[str]) -> None:
+    """With the triage that was done on them, and any kept text that no run then comes from."""
+    with writing(path) as connection:
+        _remove(connection, runs)
+        _forget_triage(connection)
+
+
+def replace_source(path: Path, old: str, source: Source) -> tuple[dict[str, str], bool]:
+    """The new runs, id -> label, and whether there are now more or fewer, so that they cannot be matched up."""
+    prepared = writes.Prepared([source])
+    [rows] = prepared.runs
+    with writing(path) as connection:
+        if source.id != old and connection.execute("FROM sources WHERE source = ?", [source.id]).fetchall():
+            raise OpwatchError("The store has this text with those options already. Delete the runs that are wrong.")
+        found = connection.sql(
+            f"""SELECT number, run, place, coalesce(edited, []) AS edited, held, imported, {", ".join(EDITABLE)}
+                FROM runs JOIN sources USING (source) WHERE source = ?""",
+            params=[old],
+        )
+        before = found.to_arrow_table().to_pylist()
+        if not before:
+            raise OpwatchError("That run has just been deleted. Import its file again.")
+        regrouped = before[0]["held"] != len(rows)
+        prepared.sources[0]["imported"] = before[0]["imported"]
+        for row in rows:
+            row |= {"edited": [], "excluded": False}
+        for run in [] if regrouped else before:
+            row = rows[run["place"]]
+            row |= {name: run[name] for name in ("number", "run", "edited", *run["edited"])}
+            row["assumed"] = _but_for_time(row["assumed"]) if "time" in run["edited"] else row["assumed"]
+        places = list(range(len(rows))) if regrouped else sorted(run["place"] for run in before)
+        _remove(connection, [run["run"] for run in before])
+        if regrouped:
+            _forget_triage(connection)
+        writes.insert(connection, prepared, [places])
+    return {rows[place]["run"]: rows[place]["label"] for place in places}, regrouped
+
+
+def _remove(connection: duckdb.DuckDBPyConnection, runs: Sequence[str]) -> None:
+    connection.execute(f"DELETE FROM measurements WHERE run IN (SELECT number FROM runs WHERE {CHOSEN})", [runs])
+    connection.execute(f"DELETE FROM runs WHERE {CHOSEN}", [runs])
+    connection.execute(
+        """DELETE FROM sources WHERE source NOT IN (SELECT source FROM runs);
+           UPDATE opwatch SET revision = revision + 1"""
+    )
+
+
+def _forget_triage(connection: duckdb.DuckDBPyConnection) -> None:
+    connection.execute(
+        """DELETE FROM decisions WHERE run NOT IN (SELECT run FROM runs);
+           UPDATE decisions SET since = run WHERE since NOT IN (SELECT run FROM runs)"""
+    )
+
+
+def _but_for_time(assumed: list[str]) -> list[str]:
+    return [note for note in assumed if not note.startswith(ASSUMED_TIME)]

@@ -1,0 +1,122 @@
+"""benchstat's tables, old and new, and those that Google's tools print alike. The header decides the metric."""
+
+import re
+from dataclasses import dataclass
+
+from parsers import google_benchmark, ratios
+from parsers.compared import Comparison
+from parsers.ratios import Rounded
+from parsers.records import Log, Measurement, Options
+from parsers.text import Text, describe_lines
+from parsers.units import NUMBER
+
+TITLE = "benchstat output"
+
+METRIC = re.compile(r"(?<!\S)(?:[\w-]++/(?:op|s|sec)|speed)(?!\S)")
+HEADER = re.compile(rf"(?:(?i:name|benchmark) )?(?:(?:old |new )?{METRIC.pattern}(?: vs base| delta)?(?: |$))+")
+BY_FILE = re.compile(r"name \\ (\S+) (.+)")  # the old form, for more than two files
+CLOCKS = {"time/op": False, "sec/op": False, "ns/op": False, "cpu/op": True, "cpu-sec/op": True, "cpu-time/op": True}
+CELL = re.compile(
+    rf" (?P<time>{NUMBER}) ?(?P<prefix>[pnuµμm]?)(?P<second>s?)(?: ?(?:±|\+/?-) ?(?:\d++%|NaN%|∞|\?))?(?= |$)"
+    rf"(?: [¹²³⁴])*(?: (?:(?P<change>[+-]{NUMBER})%|~|\?))?(?: \([^()]*+\))?(?: [¹²³⁴])*"
+)
+CONTEXT = re.compile(r"(goos|goarch|pkg|cpu): |[¹²³⁴] |geomean |\[Geo mean\] ")
+
+
+@dataclass
+class _Header:
+    metric: str
+    headings: list[str]
+    ends: list[int]  # of each file's columns, where the lines are still aligned
+
+
+def matches(text: Text) -> bool:
+    if not ("/op" in text or "±" in text or "+-" in text):
+        return False
+    return any(
+        _header(line, "") or (re.search(r"\(p=\d\.\d+ n=\d", line) and CELL.search(line)) for line in _lines(text)
+    )
+
+
+def parse(text: Text, options: Options) -> Log:
+    table, header = Comparison(ratios.increase), _Header("time/op", ["old", "new"], [])
+    others, unplaced = dict[str, None](), []
+    for number, line in enumerate(_lines(text), 1):
+        if found := _header(line, text.lines[number - 2] if number > 1 else ""):
+            header = found
+            table.blocks.header()
+            others |= {} if header.metric in CLOCKS else {header.metric: None}
+        elif CONTEXT.match(line):
+            if line.startswith("cpu: "):
+                table.blocks.environment["cpu"] = line.removeprefix("cpu: ")
+        elif (header.metric not in CLOCKS and re.search(r" \d", line)) or "│" in text.lines[number - 1]:
+            continue
+        elif row := _row(line, len(header.headings)):
+            name, cells = row
+            placed = _placed(cells, header, text.lines[number - 1])
+            if placed is None:
+                unplaced.append(number)
+                continue
+            times = [cell and _time(name, cell, header.metric) for cell in placed]
+            table.add(header.headings, times, CLOCKS[header.metric])
+            for cell, time in zip(placed[1:], times[1:], strict=True):
+                if cell and cell["change"] and time and times[0]:
+                    table.check(number, Rounded.printed(cell["change"], percent=True), times[0], time)
+        elif not google_benchmark.read_context(line, table.blocks):
+            table.blocks.text(number, line)
+    log = table.log()
+    log.skipped += [f"tables that are not of times: {', '.join(others)}"] * bool(others)
+    log.skipped += describe_lines(unplaced, "a time is missing, and the rest are not lined up under their columns")
+    return log
+
+
+def _lines(text: Text) -> list[str]:
+    return google_benchmark.lines(Text(re.sub(r"[│|]", " ", text.whole)))
+
+
+def _header(line: str, above: str) -> _Header | None:
+    if by_file := BY_FILE.fullmatch(line):
+        return _Header(by_file[1], by_file[2].split(), [])
+    if not HEADER.fullmatch(line):
+        return None
+    metrics = METRIC.findall(line)
+    files = [name.strip() for name in re.split("[│|]", above)[1:-1]]
+    if len(files) == len(set(files)) == len(metrics) and all(files):
+        return _Header(metrics[0], files, [bar.start() for bar in re.finditer("[│|]", above)][1:])
+    return _Header(
+        metrics[0], ["old", "new", *(f"new {place}" for place in range(2, len(metrics)))][: len(metrics)], []
+    )
+
+
+def _row(line: str, most: int) -> tuple[str, list[re.Match[str]]] | None:
+    """A name may hold blanks and numbers, so the row's times are the last cells that reach its end."""
+    cells: list[re.Match[str]] = []
+    for cell in CELL.finditer(line):
+        cells = [*cells, cell] if cells and cells[-1].end() == cell.start() else [cell]
+    cells = cells[-most:]
+    if len(cells) > 1 and cells[0][0].strip().isdigit() and not cells[1][0].strip()[-1].isdigit():
+        cells = cells[1:]
+    if not cells or cells[-1].end() < len(line) or (len(cells) < most and cells[0][0].strip().isdigit()):
+        return None
+    return line[: cells[0].start()], cells
+
+
+def _placed(cells: list[re.Match[str]], header: _Header, printed: str) -> list[re.Match[str] | None] | None:
+    """A benchmark that only some files have leaves gaps."""
+    if len(cells) == len(header.headings):
+        return list(cells)
+    placed: list[re.Match[str] | None] = [None] * len(header.headings)
+    position = len(printed)
+    for cell in reversed(cells):
+        position = printed.rfind(f" {cell['time']}{cell['prefix']}", 0, position)
+        column = next((place for place, end in enumerate(header.ends) if position < end - 1), None)
+        if column is None or placed[column] or "  " not in printed:
+            return None
+        placed[column] = cell
+    return placed
+
+
+def _time(name: str, cell: re.Match[str], metric: str) -> Measurement:
+    stated = cell["prefix"] or cell["second"] or metric.endswith("sec/op")
+    unit = f"{cell['prefix']}s" if stated else "ns" if metric == "ns/op" else None
+    return google_benchmark.timed(name, cell["time"], unit, usual=None)

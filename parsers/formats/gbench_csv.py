@@ -1,0 +1,44 @@
+"""Google Benchmark's CSV."""
+
+from parsers import google_benchmark, units
+from parsers.blocks import Blocks
+from parsers.records import Log, Options
+from parsers.tables import named
+from parsers.text import Text, describe_lines
+
+TITLE = "Google Benchmark CSV"
+
+REQUIRED = ["real_time", "name", "iterations", "cpu_time"]
+NOT_COUNTERS = {*REQUIRED, "", "time_unit", "label", "error_occurred", "error_message"}
+
+
+def matches(text: Text) -> bool:
+    return named.has_header(text, REQUIRED)
+
+
+def parse(text: Text, options: Options) -> Log:
+    sheet, blocks, ratios = named.read(text, REQUIRED, options), Blocks(), []
+    for number, row in sheet.lines:
+        if row is None:
+            blocks.header()
+        elif isinstance(row, str):
+            if not google_benchmark.read_context(row, blocks):
+                blocks.text(number, row)
+        elif row.get("error_occurred", "").lower() == "true":
+            blocks.add(google_benchmark.failed(row["name"], f"error occurred: {row.get('error_message')}"))
+        elif row["name"].endswith(("_cv", "_BigO", "_RMS")) and not _is_a_benchmark(row):
+            ratios.append(number)
+        elif (time := sheet.number(row["real_time"])) and units.spelled(row.get("time_unit", "ns")):
+            measurement = google_benchmark.timed(row["name"], time, row.get("time_unit"))
+            measurement.metrics = sheet.metrics(row, [name for name in row if name not in NOT_COUNTERS])
+            blocks.add(measurement)
+        else:
+            sheet.untimed.append(number)
+    log = google_benchmark.fold_aggregates(sheet.log(blocks))
+    log.skipped += describe_lines(ratios, "a _cv, _BigO or _RMS row is not a time")
+    return log
+
+
+def _is_a_benchmark(row: dict[str, str]) -> bool:
+    """One that is only named like a statistic has a unit and iterations."""
+    return bool(row["iterations"] and units.spelled(row.get("time_unit", "")))
