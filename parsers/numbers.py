@@ -51,20 +51,26 @@ def quantity(cell: str) -> Quantity | None:
     )
 
 
+def is_missing(cell: str) -> bool:
+    """Blank, or a word that stands for a number."""
+    return bool(re.fullmatch(MISSING, cell))
+
+
 def two_in(cell: str) -> tuple[str, str] | None:
     """The halves of "225 us vs. 57 us" or "225 -> 57 us", each with its unit."""
-    match = TWO.fullmatch(cell)
-    first, second = map(quantity, match.groups()) if match else (None, None)
-    if not (match and first and second and first.may_be_time and second.may_be_time):
+    if not (match := TWO.fullmatch(cell)):
         return None
-    return match[1] if first.unit or not second.unit else f"{match[1]} {second.unit}", match[2]
+    first, second = map(quantity, match.groups())
+    if not (first and second and first.may_be_time and second.may_be_time):
+        return None
+    shares_unit = second.unit and not first.unit
+    return f"{match[1]} {second.unit}" if shares_unit else match[1], match[2]
 
 
 def decimal_commas(numbers: Iterable[str]) -> bool | None:
     """Whether these numbers show that a comma is their decimal mark. None if they could be read either way."""
     telling = [number for number in numbers if re.search("[.,]", number) and not EITHER_WAY.fullmatch(number)]
-    commas = sum(("," in number and not GROUPED.fullmatch(number)) or _has_point_groups(number) for number in telling)
-    return 2 * commas > len(telling) if telling else None
+    return 2 * sum(map(_shows_decimal_comma, telling)) > len(telling) if telling else None
 
 
 def plain(number: str, commas: bool | None) -> str:
@@ -87,6 +93,10 @@ def is_cut_short(last: str, others: Collection[str]) -> bool:
     lost_exponent = any("e-" in number for number in others) and not re.search(r"e-\d\d", last)
     sizes = [float(number) for number in (last.partition("e")[0], *others) if re.fullmatch(units.NUMBER, number)]
     return lost_exponent and len(sizes) > len(others) and sizes[0] > 1000 * max(sizes[1:])
+
+
+def _shows_decimal_comma(number: str) -> bool:
+    return ("," in number and not GROUPED.fullmatch(number)) or _has_point_groups(number)
 
 
 def _has_point_groups(number: str) -> bool:

@@ -4,14 +4,15 @@ import re
 
 from parsers import naming
 from parsers.errors import OpwatchError
-from parsers.records import Log, Options
-from parsers.tables import columns, finding, reading, words
+from parsers.records import Log, Measurement, Options
+from parsers.tables import finding, reading, signs, words
 from parsers.tables.finding import Table
 from parsers.text import Text, describe_lines
 
 TITLE = "a MIOpen comparison table"
 
 IMPLS = ("ROCm", "MIOpen")
+FORWARD = re.compile("fwd|forward", re.IGNORECASE)
 FASTEST_KERNEL_NS = 500  # a launch alone takes longer
 
 
@@ -35,20 +36,22 @@ def parse(text: Text, options: Options) -> Log:
         tables[-1].below = above + found[-1].below
     log = reading.read(tables, unfit, options)
     log.skipped += describe_lines(others, "a table without a ROCm and a MIOpen column")
-    for measurement in (measurement for run in log.runs for measurement in run.measurements):
-        if (
-            measurement.assumed.get("unit") == "ns"
-            and 0 < measurement.samples[0] < FASTEST_KERNEL_NS
-            and not options.unit
-        ):
-            raise OpwatchError(
-                f"the table states no unit, and {measurement.samples[0]:g} is too small to be a kernel's nanoseconds. "
-                "Give the unit with --unit."
-            )
-        if measurement.case.direction == "forward" and not re.search(r"fwd|forward", measurement.name, re.IGNORECASE):
-            measurement.assumed["direction"] = "forward"
-        naming.assume(measurement, device="gpu")
+    for run in log.runs:
+        for measurement in run.measurements:
+            if not options.unit:
+                _check_nanoseconds(measurement)
+            if measurement.case.direction == "forward" and not FORWARD.search(measurement.name):
+                measurement.assumed["direction"] = "forward"
+            naming.assume(measurement, device="gpu")
     return log
+
+
+def _check_nanoseconds(measurement: Measurement) -> None:
+    if measurement.assumed.get("unit") == "ns" and 0 < measurement.samples[0] < FASTEST_KERNEL_NS:
+        raise OpwatchError(
+            f"the table states no unit, and {measurement.samples[0]:g} is too small to be a kernel's nanoseconds. "
+            "Give the unit with --unit."
+        )
 
 
 def _time_columns(table: Table) -> list[int]:
@@ -58,7 +61,7 @@ def _time_columns(table: Table) -> list[int]:
 
 def _implementation(name: str) -> str | None:
     named = [impl for impl in IMPLS if impl.lower() in name.lower()]
-    is_ratio = len(named) > 1 or columns.SURELY_RATIO.search(name) or columns.RATIO.search(name)
+    is_ratio = len(named) > 1 or signs.SURELY_RATIO.search(name) or signs.RATIO.search(name)
     return named[0] if named and name.lower().startswith(named[0].lower()) and not is_ratio else None
 
 
@@ -66,7 +69,7 @@ def _rename(table: Table, places: list[int]) -> None:
     """Each pull request has its own names for the same three columns."""
     header = table.header = list(table.header)
     for place, name in enumerate(header):
-        if place in places and not words.RATE.search(name) and not words.SIZE_UNIT.search(name):
+        if place in places and not words.is_rate(name) and not words.SIZE_UNIT.search(name):
             unit = words.unit_in(name)
             header[place] = f"{IMPLS[places.index(place)]} time" + (f" ({unit})" if unit else "")
         elif all(impl.lower() in name.lower() for impl in IMPLS):

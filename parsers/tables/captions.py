@@ -1,6 +1,7 @@
 """What the text around tables says of them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from parsers import blocks, units
@@ -10,32 +11,38 @@ from parsers.tables.finding import Table
 
 NEAR = 6  # lines
 SHORT = 12  # words. A longer line is prose, which mentions devices and dtypes in passing
+LONGEST_HEADING = 300  # characters
 BEFORE_A_UNIT = (
     r"(?P<in>\b(?i:in) )|(?i:\bunits?|\btimes?|\blatency)\b(?: is| are)? ?[:=/(\[]? ?|(?<!\w)[(\[]|(?<=\w)[-_](?=\w\w)"
 )
 UNIT = re.compile(rf"(?:{BEFORE_A_UNIT})(?P<unit>{units.ANY_UNIT}){words.PER_CALL}?(?![\w/'-])")
 ABOUT_FIGURES = re.compile(rf"{words.TIME_WORDS}|unit|number|result|measure|value|report|\ball\b|\(in ", re.IGNORECASE)
-RATE_UNIT = re.compile(
-    r"(?<!\d)(?<!\d )(?<![^\W_])([kmgtp]flops?|[gt]ops|[kmg]i?b(/s|ps)?|"
-    r"(it|items|tokens|tok|img|images|samples|ops)/s(ec)?|[fq]ps)"
-    r"(?![^\W_])|throughput|higher is better|bandwidth",
+RATE = re.compile(rf"{words.RATE_UNIT.pattern}|throughput|higher is better|bandwidth", re.IGNORECASE)
+OTHER_SUBJECT = re.compile(
+    r"\b(?:(?:peak|max|gpu|cuda) mem(?:ory)?|mem(?:ory)? (?:usage|use|consumption|footprint)|accuracy|perplexity|"
+    r"(?:max|abs|absolute|relative|numerical) errors?)\b|^\W*(?:memory|errors?)\W*$",
     re.IGNORECASE,
 )
+RATIO_SUBJECT = re.compile(r"\b(?:speed.?ups?|ratios?|improvements?|relative|normali[sz]ed)\b", re.IGNORECASE)
+ABOUT_TIME = re.compile(rf"\b(?:{words.TIME_WORDS}|speed|perf|performance)\b", re.IGNORECASE)
+TOTAL_OF = re.compile(r"\b(?:for|per|of) (\d[\d,]{1,9}k? (?:iter(?:ation)?s|calls|loops))\b", re.IGNORECASE)
+PER_CALL = re.compile(r"av(?:era)?g|mean|median|min\b|best|per (?:call|iter)", re.IGNORECASE)
 FOOTER = re.compile(
     r"\W{0,4}(all |the )?(times?|timings|numbers|values|results) (above )?(are|is) |\W{0,4}units?:", re.IGNORECASE
 )
 HARDWARE = re.compile(r"\W{0,4}(cpu|gpu|cuda)( model| version)?\W{0,3}: \S", re.IGNORECASE)
-OPS = [
+CONTIGUITY = re.compile(r"(non.?)?contiguous", re.IGNORECASE)
+OP_IN_A_SENTENCE = [
     re.compile(r"\b(?:torch|aten|F|nn|np)(?:\.|::)(?:(?:nn|functional|linalg|fft|special|sparse)\.)*([A-Za-z]\w+)"),
     re.compile(r"^(?i:implement(?:ed|s)?|add(?:ed|s)?) (\w+)"),
     re.compile(r"^(?i:op|operator|function|kernel): (\w+)"),
     re.compile(r"\b([a-z]\w+) (?:operator|op)\b"),
-    re.compile(r"^([a-z][a-z0-9]*+(?:[_.][a-z0-9]++)*+|[A-Z][a-z]+(?:[A-Z]\w*+|[123]d))$"),
 ]
+OP_ALONE = re.compile(r"[a-z][a-z0-9]*+(?:[_.][a-z0-9]++)*+|[A-Z][a-z]+(?:[A-Z]\w*+|[123]d)")
 NO_OP = re.compile(
     r"v\d.*|results?|bench\w*|perf\w*|speed|times?|timings?|latency|output|summary|details|table|data|tests?|logs?|"
     r"numbers|compile|utils|version|__version__|Size|Tensor|cuda|support|an?|the|new|more|linux|windows|macos|arm\w*|"
-    r"x86\w*|avx\w*|aarch64|\w\d{2,4}\w?|mi\d+x?|gfx\w+|u?int\d*|b?float\d*"
+    r"x86\w*|avx\w*|aarch64|\w\d{2,4}\w?|mi\d+x?|gfx\w+|u?int\d*|b?float\d*|memory|speedup|accuracy"
 )
 
 
@@ -47,20 +54,34 @@ class Caption:
     unit: str | None = None
     usual_unit: str | None = None  # that of a neighbour, and so assumed
     rate: str | None = None  # what the figures are, if not times
+    ratio: str | None = None  # the same, but often said of a table that shows the times too
+    total_of: str | None = None  # "1000 iterations"
 
 
 def read(tables: list[Table]) -> list[Caption]:
-    """A heading holds until another says otherwise."""
+    found = _with_units(tables, _headings(tables))
+    _share_units(tables, found, range(len(tables)))
+    _share_units(tables, found, reversed(range(len(tables))))
+    return found
+
+
+def _headings(tables: list[Table]) -> list[Caption]:
+    """A heading holds until another says otherwise. A plot's name holds for its own table."""
     found: list[Caption] = []
     said, section = Caption(), ""
     for table in tables:
-        lines = [line for line in table.above if len(line.split()) <= SHORT and not FOOTER.match(line)]
-        for line in lines:
+        lines = list(filter(_is_heading, table.above))
+        named_plot = bool(table.title and lines and not table.only_times)
+        for line in lines[:-1] if named_plot else lines:
             said = _with_line(said, line)
         section = next((line.strip("# ") for line in reversed(lines) if line.startswith("#")), section)
         near = [line.strip("#:- ") for line in lines[-2:]]
         found.append(replace(said, headings=tuple(dict.fromkeys(filter(None, [section, *near])))))
-    return _with_units(tables, found)
+    return found
+
+
+def _is_heading(line: str) -> bool:
+    return len(line) <= LONGEST_HEADING and len(line.split()) <= SHORT and not FOOTER.match(line)
 
 
 def _with_line(said: Caption, line: str) -> Caption:
@@ -68,64 +89,95 @@ def _with_line(said: Caption, line: str) -> Caption:
     if HARDWARE.match(line) or blocks.NOT_A_CAPTION.search(line):
         return said
     fields, rest = words.fields_in(words.without_unit(text))
-    if len(contiguity := re.findall(r"(non.?)?contiguous", text.lower())) == 1:
-        fields["contiguous"], rest = not contiguity[0], re.sub(r"(?i)(non.?)?contiguous", "", rest).strip(" ,")
+    if len(negations := CONTIGUITY.findall(text)) == 1:
+        fields["contiguous"], rest = not negations[0], CONTIGUITY.sub("", rest).strip(" ,")
     if ": " in text and "=" not in text:  # "Author: someone" is no parameter
-        fields = {key: value for key, value in fields.items() if key in ("device", "dtype", "direction", "threads")}
-    named = (match[1] for pattern in OPS if (match := pattern.search(text if pattern is not OPS[-1] else rest)))
-    op = next((op for op in named if not NO_OP.fullmatch(op) and not words.side_in(op)[0]), said.op)
-    return replace(said, op=op, fields=said.fields | fields)
+        fields = {key: value for key, value in fields.items() if key in (*words.KNOWN_FIELDS, "threads")}
+    return replace(said, op=_op(text, rest) or said.op, fields=said.fields | fields)
+
+
+def _op(text: str, without_fields: str) -> str | None:
+    named = [match[1] for pattern in OP_IN_A_SENTENCE if (match := pattern.search(text))]
+    if OP_ALONE.fullmatch(without_fields):
+        named.append(without_fields)
+    return next((op for op in named if not NO_OP.fullmatch(op) and not words.side_in(op)[0]), None)
 
 
 def _with_units(tables: list[Table], captions: list[Caption]) -> list[Caption]:
     following = [table.above for table in tables[1:]] + [tables[-1].below]
-    taken: str | None = None  # a line between two tables speaks of one of them
-    for place, (table, below) in enumerate(zip(tables, following, strict=True)):
-        above = [line for line in table.above if line is not taken]
-        speaking = next((line for line in reversed(above) if _unit(line) or _rate(line, above)), None)
-        taken = None
-        if speaking is None and not _states_own(table):
-            footers = [line for line in below[:NEAR] if FOOTER.match(line) or table is tables[-1]]
-            speaking = taken = next(
-                (line for line in footers if _unit(line) or (FOOTER.match(line) and _rate(line, footers))), None
-            )
-        unit = table.unit or (speaking and _unit(speaking))
-        rate = speaking and not unit and RATE_UNIT.search(speaking)
-        captions[place] = replace(captions[place], unit=unit, rate=rate[0] if rate else None)
-    for order in (range(len(tables)), reversed(range(len(tables)))):
-        neighbour = None
-        for place in order:
-            own = captions[place]
-            if (
-                neighbour is not None
-                and not (own.unit or own.rate or own.usual_unit)
-                and _alike(tables[place], tables[neighbour])
-            ):
-                other = captions[neighbour]
-                # A footer covers the tables above it only as far as no text stands between them.
-                if neighbour < place or not tables[neighbour].above:
-                    captions[place] = replace(own, usual_unit=other.unit or other.usual_unit, rate=other.rate)
-            neighbour = place
-    return captions
+    found = []
+    footer: str | None = None  # a line between two tables speaks of one of them
+    for table, caption, below in zip(tables, captions, following, strict=True):
+        above = [line for line in table.above if line is not footer]
+        heading, footer = _speaking_above(above), None
+        # A timer always prints its unit below, whatever was said above.
+        if table.only_times or not (heading or any(map(words.unit_in, table.header))):
+            footer = _speaking_below(below, is_last=table is tables[-1])
+        if table.only_times and footer and not FOOTER.match(footer) and heading:
+            footer = None
+        line = footer or heading or ""
+        unit, rate = _unit(line), RATE.search(line)
+        caption = replace(caption, unit=unit, rate=rate[0] if rate else None, total_of=_total_of(table, above))
+        is_plain = not above or footer or _unit(above[-1]) or not _is_heading(above[-1])
+        found.append(caption if is_plain or table.only_times else _with_subject(caption, above[-1]))
+    return found
 
 
-def _states_own(table: Table) -> bool:
-    return bool(table.unit) or any(map(words.unit_in, table.header))
+def _speaking_above(lines: list[str]) -> str | None:
+    """The last line that gives a unit, or a near one that names a rate."""
+    for distance, line in enumerate(reversed(lines)):
+        if _unit(line) or (distance < NEAR and _names_a_rate(line)):
+            return line
+    return None
 
 
-def _alike(one: Table, other: Table) -> bool:
-    return one.header[0].lower() == other.header[0].lower()
+def _speaking_below(lines: list[str], is_last: bool) -> str | None:
+    """Between two tables, only a line that is worded as a footer."""
+    for line in lines[:NEAR]:
+        if (_unit(line) or _names_a_rate(line)) if FOOTER.match(line) else (is_last and _unit(line)):
+            return line
+    return None
+
+
+def _with_subject(caption: Caption, heading: str) -> Caption:
+    """Under "Peak memory" or "Speedup", a unit that was given earlier no longer holds."""
+    if (other := OTHER_SUBJECT.search(heading)) and not ABOUT_TIME.search(heading):
+        return replace(caption, unit=None, rate=other[0].strip("#*: "))
+    ratio = RATIO_SUBJECT.search(heading)
+    return replace(caption, ratio=ratio[0]) if ratio else caption
+
+
+def _total_of(table: Table, above: list[str]) -> str | None:
+    for line in [*table.header, *above[-NEAR:]]:
+        if (calls := TOTAL_OF.search(line)) and words.TIME_WORD.search(line) and not PER_CALL.search(line):
+            return calls[1]
+    return None
+
+
+def _share_units(tables: list[Table], captions: list[Caption], order: Iterable[int]) -> None:
+    """A table that states nothing takes after a neighbour that begins alike."""
+    neighbour = None
+    for place in order:
+        own = captions[place]
+        if neighbour is not None and not (own.unit or own.rate or own.usual_unit):
+            other = captions[neighbour]
+            alike = tables[place].header[0].lower() == tables[neighbour].header[0].lower()
+            # A footer covers the tables above it only as far as no heading begins another.
+            continued = not tables[neighbour].above or tables[neighbour].header is tables[place].header
+            if alike and (neighbour < place or continued):
+                captions[place] = replace(own, usual_unit=other.unit or other.usual_unit, rate=other.rate)
+        neighbour = place
 
 
 def _unit(line: str) -> str | None:
     """Not of "it finishes in seconds", nor of a line that names a rate too."""
-    stated = {
-        units.spelled(match["unit"])
-        for match in UNIT.finditer(line)
-        if match["unit"] != "S" and (not match["in"] or ABOUT_FIGURES.search(line) or len(line.split()) <= 5)
-    }
-    return stated.pop() if len(stated) == 1 and not RATE_UNIT.search(line) else None
+    matches = [match for match in UNIT.finditer(line) if match["unit"] != "S"]
+    if not matches or RATE.search(line):
+        return None
+    about_figures = ABOUT_FIGURES.search(line) or len(line.split()) <= 5
+    stated = {units.spelled(match["unit"]) for match in matches if about_figures or not match["in"]}
+    return stated.pop() if len(stated) == 1 else None
 
 
-def _rate(line: str, lines: list[str]) -> bool:
-    return line in lines[-NEAR:] and not HARDWARE.match(line) and bool(RATE_UNIT.search(line))
+def _names_a_rate(line: str) -> bool:
+    return bool(RATE.search(line)) and not HARDWARE.match(line)

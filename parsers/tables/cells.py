@@ -1,5 +1,6 @@
 """Splits a line into cells."""
 
+import bisect
 import csv
 import html
 import re
@@ -8,7 +9,7 @@ from parsers import units
 
 SPACES = " "  # as a delimiter: columns lined up with blanks
 WORDS = ""  # as a delimiter: one blank, so that no cell but a time holds any
-CHUNK = re.compile(r"\S++(?: \S++)*+")
+CHUNK = re.compile(r"\S++(?:(?: |(?<=,) ++)\S++)*+")  # a shape's dims may be padded after their commas
 WORD = re.compile(rf"[(\[][^()\[\]]{{0,80}}[)\]]|\S++(?: (?:[(\[]{units.ANY_UNIT}[)\]]|(?<=\d ){units.UNIT}(?!\S)))?")
 PIPE = re.compile(r"(?<!\\)[|│┃]")
 STRUCK = re.compile(r"~~[^~]{1,80}~~")
@@ -46,8 +47,9 @@ def under(header: str, line: str) -> list[str] | None:
     """The cells of a row that has blank ones, by the heading that each stands under. None if that is unclear."""
     headings = [match.span() for match in CHUNK.finditer(header.expandtabs())]
     cells = [""] * len(headings)
+    starts, ends = [start for start, _ in headings], [end for _, end in headings]
     for chunk in CHUNK.finditer(line.expandtabs()):
-        above = [place for place, (start, end) in enumerate(headings) if start < chunk.end() and chunk.start() < end]
+        above = range(bisect.bisect_right(ends, chunk.start()), bisect.bisect_left(starts, chunk.end()))
         if len(above) != 1 or cells[above[0]]:
             return None
         cells[above[0]] = plain(chunk[0])

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import cast
+from functools import cached_property
+from typing import Literal, cast
 
 from parsers import numbers, units, values
 from parsers.records import Value
-from parsers.tables import columns, words
+from parsers.tables import signs, words
 from parsers.tables.columns import Column
 
 DITTO = {'"', "''", "〃", "ditto", "^"}
-TOTAL = re.compile(r"(grand |overall )?(total|average|avg|geo.?mean|geometric mean|overall)\b.{0,20}", re.IGNORECASE)
+TOTAL = re.compile(
+    r"(grand |overall )?(total|average|avg|geo.?mean|geometric mean|overall)\b(?!.*pool).{0,20}", re.IGNORECASE
+)
 TOTAL_OR_OP = {"sum", "mean", "median", "min", "max"}
 OP_COLUMN = re.compile(
     r"(op|operator|operation|function|func|fn|benchmark|bench|test|kernel|model|layer)s?(_name)?|name"
@@ -20,6 +23,8 @@ VARIANT_COLUMN = re.compile(
     r"impl(ementation)?|backend|variant|provider|method|version|branch|build|library|framework|env"
 )
 DIMS = re.compile(r"(?<!\w)([a-wyzA-Z](?:(?:, ?| ?[x×] ?)[a-wyzA-Z])+)(?!\w)")  # as in "Shape (M, N, K)"
+OTHER_UNIT = re.compile(r"[(\[]([kmg]i?b|bytes|%|x)[)\]]", re.IGNORECASE)
+LIKE_AN_OP = re.compile(r"[_.]|\bops\b|\bbw\b|\w/\w{3}", re.IGNORECASE)  # though it holds a word for a rate
 RENAMED = {
     **dict.fromkeys(["type", "data_type", "datatype"], "dtype"),
     **dict.fromkeys(["is_contiguous", "contiguity", "cont"], "contiguous"),
@@ -27,6 +32,7 @@ RENAMED = {
     "dir": "direction",
 }
 CONTIGUITY = {"cont": True, "contiguous": True, "noncont": False, "noncontiguous": False, "uncont": False}
+Role = Literal["index", "repetition", "unit", "variant", "op", "field"]
 
 
 @dataclass
@@ -36,123 +42,149 @@ class Label:
     fields: dict[str, Value] = field(default_factory=dict)
     variant: str = ""
     unit: str | None = None
+    is_timed: bool = True
 
 
-def labels(keys: list[Column], count: int, sized_columns: bool) -> Iterator[Label | None]:
+@dataclass
+class _Key:
+    column: Column
+    role: Role = "field"
+
+    @property
+    def names_the_case(self) -> bool:
+        return self.role not in ("index", "repetition")
+
+    @cached_property
+    def name(self) -> str:
+        """As a parameter. A corner such as "Units: ms" says nothing of the cells under it."""
+        printed = self.column.name
+        if re.match(r"(?i)units?:", printed):
+            return "input"
+        name = re.sub(r"\W+", "_", words.without_unit(printed) if self.column.unit else printed).strip("_")
+        return RENAMED.get(name.lower(), name if len(name) == 1 else name.lower()) or "input"
+
+    @cached_property
+    def dims(self) -> list[str]:
+        named = DIMS.search(self.column.name)
+        return re.findall(r"[^\Wx]", named[1]) if named else []
+
+
+def labels(columns: list[Column], count: int, sized_columns: bool, only_times: bool) -> Iterator[Label | None]:
     """None for a row that is no case: a total, a ratio or a rate. With `sized_columns`, the rows are the variants."""
-    roles = _roles(keys, sized_columns)
-    above = [""] * len(keys)
-    named = [place for place, role in enumerate(roles) if role not in ("index", "repetition")]
+    keys = _keys(columns, sized_columns)
+    naming = [key for key in keys if key.names_the_case]
+    if not naming:
+        repeated = count == 1 or any(key.role == "repetition" for key in keys)
+        yield from (Label() if repeated else Label([f"row {n}"], fields={"row": n}) for n in range(1, count + 1))
+        return
+    above = [""] * len(naming)
     for row in range(count):
-        cells = [key.cells[row] for key in keys]
-        first = next((place for place in named if cells[place]), None)
-        if named and (first is None or _is_no_case(cells[first], keys[first], row == count - 1)):
+        cells = [key.column.cells[row] for key in naming]
+        first = next((place for place, cell in enumerate(cells) if cell), None)
+        if first is None or (not only_times and _is_total(cells[first], naming[first], last=row == count - 1)):
             yield None
             continue
         # A blank cell before the first filled one repeats the one above.
-        above = [
-            earlier if cell in DITTO or (not cell and place < (first or 0)) else cell
-            for place, (cell, earlier) in enumerate(zip(cells, above, strict=True))
-        ]
+        above = [above[place] if place < first or cell in DITTO else cell for place, cell in enumerate(cells)]
         label = Label()
-        for key, role, cell in zip(keys, roles, above, strict=True):
-            if cell and role not in ("index", "repetition"):
-                _add(label, key, role, cell)
-        if not named and "repetition" not in roles and count > 1:
-            label.fields["row"], label.printed = row + 1, [f"row {row + 1}"]
-        yield None if label.unit == "" else label
+        for key, cell in zip(naming, above, strict=True):
+            if cell:
+                _add(label, key, cell)
+        yield label if label.is_timed or only_times else None
 
 
-def _roles(keys: list[Column], sized_columns: bool) -> list[str]:
-    roles = []
+def _keys(columns: list[Column], sized_columns: bool) -> list[_Key]:
+    keys = [_Key(column) for column in columns]
+    taken: set[Role] = set()
     for key in keys:
-        name, filled = _key_name(key), [cell for cell in key.cells if cell]
-        counts_up = key.is_numeric and key.values == [key.values[0] + step for step in range(len(key.values))]
-        wordy = all(cell[0].isalpha() and "=" not in cell for cell in filled)
-        if counts_up and columns.INDEX.fullmatch(key.name) and len(keys) > 1:
-            roles.append("index")
-        elif key.is_numeric and columns.REPETITION.fullmatch(key.name):
-            roles.append("repetition")
-        elif name in ("unit", "units", "time_unit"):
-            roles.append("unit")
-        elif VARIANT_COLUMN.fullmatch(name) or (
-            wordy and {"base", "new"} <= {words.side_in(c)[0] for c in filled[:50]}
-        ):
-            roles.append("variant")
-        elif (
-            OP_COLUMN.fullmatch(name)
-            and all(cell[0].isalpha() or cell[0] == "_" for cell in filled)
-            and "op" not in roles
-        ):
-            roles.append("op")
-        else:
-            unclaimed = ("variant" not in roles or keys[0].name == "env") and name not in (
-                "dtype",
-                "device",
-                "direction",
-            )
-            roles.append("variant" if sized_columns and wordy and unclaimed else "field")
-    return roles
+        key.role = _role(key, taken, alone=len(keys) == 1)
+        # An env is a variant of its own, beside the one that the rows name.
+        is_free = ("variant" not in taken or keys[0].name == "env") and key.name not in words.KNOWN_FIELDS
+        if key.role == "field" and sized_columns and is_free and _is_wordy(key.column):
+            key.role = "variant"
+        taken.add(key.role)
+    return keys
 
 
-def _key_name(key: Column) -> str:
-    plain = words.without_unit(key.name) if key.unit else key.name
-    name = re.sub(r"\W+", "_", plain).strip("_")
-    return RENAMED.get(name.lower(), name if len(name) == 1 else name.lower()) or "input"
+def _role(key: _Key, taken: set[Role], alone: bool) -> Role:
+    column = key.column
+    filled = [cell for cell in column.cells if cell]
+    if column.is_numeric and signs.INDEX.fullmatch(column.name) and _counts_up(column) and not alone:
+        return "index"
+    if column.is_numeric and signs.REPETITION.fullmatch(column.name):
+        return "repetition"
+    if signs.UNIT_COLUMN.fullmatch(column.name):
+        return "unit"
+    if VARIANT_COLUMN.fullmatch(key.name):
+        return "variant"
+    if _is_wordy(column) and {"base", "new"} <= {words.side_in(cell)[0] for cell in filled[:50]}:
+        return "variant"
+    are_names = all(cell[0].isalpha() or cell[0] == "_" for cell in filled)
+    return "op" if OP_COLUMN.fullmatch(key.name) and are_names and "op" not in taken else "field"
 
 
-def _is_no_case(cell: str, key: Column, last: bool) -> bool:
-    if TOTAL.fullmatch(cell) and not re.search("pool", cell, re.IGNORECASE):
+def _counts_up(column: Column) -> bool:
+    return all(value == column.values[0] + step for step, value in enumerate(column.values))
+
+
+def _is_wordy(column: Column) -> bool:
+    return all(cell[0].isalpha() and "=" not in cell for cell in column.cells if cell)
+
+
+def _is_total(cell: str, key: _Key, last: bool) -> bool:
+    """A last row called "mean" is an op among words, and a total under sizes."""
+    if TOTAL.fullmatch(cell):
         return True
-    return last and cell.lower() in TOTAL_OR_OP and not any(other[:1].isalpha() for other in key.cells[:-1])
+    return last and cell.lower() in TOTAL_OR_OP and not any(other[:1].isalpha() for other in key.column.cells[:-1])
 
 
-def _add(label: Label, key: Column, role: str, cell: str) -> None:
-    """A unit of "" marks a row whose figures are not times."""
-    if role == "unit":
-        label.unit = units.spelled(cell) or words.unit_in(cell) or ""
+def _add(label: Label, key: _Key, cell: str) -> None:
+    if key.role == "unit":
+        label.unit = units.spelled(cell) or words.unit_in(cell)
+        label.is_timed &= bool(label.unit)
         return
     label.printed.append(cell)
-    if cell[0].isalpha() and label.unit != "":
-        bracketed_size = re.search(r"[(\[]([kmg]i?b|bytes|%|x)[)\]]", cell, re.IGNORECASE)
-        derived = columns.SURELY_RATIO.match(cell) or columns.RATIO.fullmatch(cell) or columns.SPREAD.fullmatch(cell)
-        rate = words.RATE.search(cell) and not re.search(r"[_.]|\bops\b|\bbw\b|\w/\w{3}", cell, re.IGNORECASE)
-        if bracketed_size or (role != "op" and derived) or rate or columns.SURELY_RATIO.fullmatch(cell):
-            label.unit = ""
-        elif re.search(r"[)\]]$", cell) and (unit := words.unit_in(cell)):
+    if cell[0].isalpha() and len(cell) <= numbers.LONGEST_CELL:
+        if _names_another_figure(cell, key):
+            label.is_timed = False
+        elif cell.endswith((")", "]")) and (unit := words.unit_in(cell)):
             label.unit, cell = unit, words.without_unit(cell)
-    if role == "variant":
+    if key.role == "variant":
         label.variant = f"{label.variant} {cell}".strip()
-    elif role == "op":
+    elif key.role == "op":
         label.op = cell
     elif cell:
         _add_fields(label.fields, key, cell)
 
 
-def _add_fields(fields: dict[str, Value], key: Column, cell: str) -> None:
-    name = _key_name(key)
-    while name in fields:
-        name += "_"
-    word = re.sub(r"[\W_]", "", cell.lower())
-    dims = DIMS.search(key.name)
-    if dims and values.rank(shape := words.value(cell)) == len(names := re.findall(r"[^\Wx]", dims[1])):
-        fields |= (
-            dict(zip(names, cast(tuple[int, ...], shape), strict=True))
-            if len(set(names)) == len(names)
-            else {name: shape}
-        )
-    elif name == "contiguous" and word in CONTIGUITY:
+def _names_another_figure(cell: str, key: _Key) -> bool:
+    if OTHER_UNIT.search(cell) or signs.SURELY_RATIO.fullmatch(cell) or signs.NEVER_A_TIME.match(cell):
+        return True
+    if words.is_rate(cell) and not LIKE_AN_OP.search(cell):
+        return True
+    if key.role == "op":  # diff, reduction and count are ops too
+        return False
+    if key.name in ("metric", "metrics", "statistic") and not words.TIME_WORD.search(cell) and not words.unit_in(cell):
+        return any(pattern.search(cell) for pattern in (signs.OTHER_FIGURE, signs.RATIO, signs.SPREAD))
+    bare = words.without_unit(cell)
+    return bool(signs.SURELY_RATIO.match(cell) or signs.RATIO.fullmatch(bare) or signs.SPREAD.fullmatch(bare))
+
+
+def _add_fields(fields: dict[str, Value], key: _Key, cell: str) -> None:
+    name, column = key.name, key.column
+    if name in fields:
+        name = f"{name}_" if f"{name}_" not in fields else f"{name}_{column.place}"
+    if key.dims and values.rank(shape := words.value(cell)) == len(set(key.dims)) == len(key.dims):
+        fields |= dict(zip(key.dims, cast(tuple[int, ...], shape), strict=True))
+    elif name == "contiguous" and (word := re.sub(r"[\W_]", "", cell.lower())) in CONTIGUITY:
         fields[name] = CONTIGUITY[word]
-    elif key.is_numeric and re.fullmatch(r"[\d.,]+", cell) and not re.search("shape", name) and numbers.quantity(cell):
-        fields[name] = words.value(
-            numbers.plain(cell, key.commas) if key.commas or numbers.GROUPED.fullmatch(cell) else cell
-        )
-    elif name in ("dtype", "device", "direction") or not re.search(r"[a-zA-Z]{2}|=", cell):
+    elif column.is_numeric and "shape" not in name and re.fullmatch(r"[\d.,]+", cell) and numbers.quantity(cell):
+        has_marks = column.commas or numbers.GROUPED.fullmatch(cell)
+        fields[name] = words.value(numbers.plain(cell, column.commas) if has_marks else cell)
+    elif name in words.KNOWN_FIELDS or not re.search(r"[a-zA-Z]{2}|=", cell):
         fields[name] = words.value(cell)
     else:
-        inside, rest = words.fields_in(
-            cell, only=("dtype", "device", "direction") if " " in cell or name == "input" else ()
-        )
+        inside, rest = words.fields_in(cell, only=words.KNOWN_FIELDS if " " in cell or name == "input" else ())
         fields |= {own: value for own, value in inside.items() if own not in fields}
-        if rest or inside.keys() - fields.keys():
-            fields[name if name not in inside else f"{name}_"] = words.value(rest)
+        if rest:
+            fields[f"{name}_" if name in inside else name] = words.value(rest)

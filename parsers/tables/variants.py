@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from parsers import numbers
 from parsers.records import Value
 from parsers.tables import words
+from parsers.tables.words import Variant
 
 SIZE = re.compile(r"[(\[]?\d[\d.,x× *^]*+[kKMG]?i?B?[)\]]?")
 NAMED_SIZE = re.compile(r"(batch(?: size)?|bs|size|dim|len|seq|[bnmk])[ _]?(\d+)", re.IGNORECASE)
@@ -35,34 +36,43 @@ def size_field(name: str) -> dict[str, Value]:
 
 
 def meanings(headings: Iterable[str]) -> dict[str, Meaning]:
-    """Both sides must be there to make two runs. Beside Triton, CUDA is an implementation and not a device."""
+    """Both sides must be there to make two runs."""
     names = list(dict.fromkeys(headings))
-    counts = Counter(key for name in names for key in words.variant(name).fields)
-    shared = {key for key, count in counts.items() if count > 1 or len(names) == 1}
+    shared = _shared_fields(names)
     variants = {name: words.variant(name, shared) for name in names}
-    on_side = {side: [v for v in variants.values() if v.side == side] for side in ("base", "new")}
-    if not all(on_side.values()):
+    if not {"base", "new"} <= {variant.side for variant in variants.values()}:
         return {name: _implementation(name, shared) for name in names}
-    in_both = set.intersection(*({word for v in own for word in v.rest} for own in on_side.values()))
+    found = _sides({name: variant for name, variant in variants.items() if variant.side})
+    # A column of neither side is a yardstick for the change, so it joins the new run.
+    new = next(meaning for meaning in found.values() if meaning.side == "new")
+    for name in names:
+        if name not in found:
+            found[name] = replace(_implementation(name, shared), side=new.side, heading=new.heading)
+    return found
+
+
+def _shared_fields(names: list[str]) -> set[str]:
+    """Beside Triton, CUDA is an implementation. Beside CPU, it is a device."""
+    counts = Counter(key for name in names for key in words.variant(name).fields)
+    return {key for key, count in counts.items() if count > 1 or len(names) == 1}
+
+
+def _sides(variants: dict[str, Variant]) -> dict[str, Meaning]:
+    """Words that both sides have name an implementation. A second column of one side is a run of its own."""
+    base, new = ({word for v in variants.values() if v.side == side for word in v.rest} for side in ("base", "new"))
     found: dict[str, Meaning] = {}
     used: Counter[object] = Counter()
     for name, variant in variants.items():
-        if variant.side:
-            impl = " ".join(word for word in variant.rest if word in in_both).strip("()") or None
-            used[variant.side, impl, repr(variant.fields)] += 1
-            number = used[variant.side, impl, repr(variant.fields)]
-            side = variant.side if number == 1 else f"{variant.side} {number}"
-            found[name] = Meaning(variant.fields, impl, side, variant.marker)
-    several = any(count > 1 for count in used.values())
-    headed: dict[str | None, str | None] = {}
+        impl = " ".join(word for word in variant.rest if word in base and word in new).strip("()") or None
+        key = variant.side, impl, repr(variant.fields)
+        used[key] += 1
+        side = variant.side if used[key] == 1 else f"{variant.side} {used[key]}"
+        found[name] = Meaning(variant.fields, impl, side, variant.marker)
+    several = max(used.values()) > 1
+    headings: dict[str | None, str | None] = {}
     for name, meaning in found.items():
-        headed.setdefault(meaning.side, words.without_unit(name) if several else meaning.heading)
-    # A column of neither side is a yardstick for the change, so it joins the new run.
-    return {
-        name: Meaning(own.fields, own.impl, own.side or "new", headed[own.side or "new"])
-        for name in names
-        for own in [found.get(name) or _implementation(name, shared)]
-    }
+        headings.setdefault(meaning.side, words.without_unit(name) if several else meaning.heading)
+    return {name: replace(meaning, heading=headings[meaning.side]) for name, meaning in found.items()}
 
 
 def _implementation(name: str, shared: set[str]) -> Meaning:
