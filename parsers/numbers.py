@@ -18,7 +18,7 @@ QUANTITY = re.compile(
     r"| ?(?P<other>%|[x×X](?! ?\d)|[^\W\d][\w/]*+(?: ?[\w/]+/s)?))?"
     r"(?P<rest>.*)"
 )
-REMARK = re.compile(r"| ?(?:[(\[*±]|\+/?-|[^\w\s.,/:=<>→~^+-]).*| (?:faster|slower)")
+REMARK = re.compile(r"| ?(?:[(\[±↑↓]|\*(?! ?\d)|\+/?-|[^\w\s.,/:=<>→~^+-](?!\d)).*| (?:faster|slower)")
 AFTER_A_UNIT = re.compile(r",? (?!vs\b)[^\W\d].*")
 TWO = re.compile(r"(\d[^>→/]{0,24}?) ?(?: vs\.? |->|→|=>|/) ?(\d.*)")
 MISSING = r"(?i:|[-–—?x/]{1,3}|n/?a|nan|null|none|oom|err(?:or)?|fail(?:ed|s)?|timeout|skip(?:ped)?|unsupported|inf)"

@@ -11,6 +11,7 @@ from parsers.tables.finding import Table
 
 NEAR = 6  # lines
 SHORT = 12  # words. A longer line is prose, which mentions devices and dtypes in passing
+FIELDS_KEPT = 30  # a log of thousands of settings must not give them all to every case
 LONGEST_HEADING = 300  # characters
 BEFORE_A_UNIT = (
     r"(?P<in>\b(?i:in) )|(?i:\bunits?|\btimes?|\blatency)\b(?: is| are)? ?[:=/(\[]? ?|(?<!\w)[(\[]|(?<=\w)[-_](?=\w\w)"
@@ -93,7 +94,8 @@ def _with_line(said: Caption, line: str) -> Caption:
         fields["contiguous"], rest = not negations[0], CONTIGUITY.sub("", rest).strip(" ,")
     if ": " in text and "=" not in text:  # "Author: someone" is no parameter
         fields = {key: value for key, value in fields.items() if key in (*words.KNOWN_FIELDS, "threads")}
-    return replace(said, op=_op(text, rest) or said.op, fields=said.fields | fields)
+    latest = list((said.fields | fields).items())[-FIELDS_KEPT:]
+    return replace(said, op=_op(text, rest) or said.op, fields=dict(latest))
 
 
 def _op(text: str, without_fields: str) -> str | None:

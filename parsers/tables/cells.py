@@ -17,6 +17,7 @@ STRUCK = re.compile(r"~~[^~]{1,80}~~")
 EMPHASIS = re.compile(r"(?<![\w*])(\*\*|\*|`)(?![\s*])(.{1,200}?)(?<![\s*])\1(?![\w*])")
 TAG = re.compile(r"</?(?:b|i|br|p|em|strong|code|sub|sup|span|font|details|summary|h\d)(?: [^<>]{0,200})?/?>", re.I)
 LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\(https?://[^()\s]{0,500}\)")
+FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}  # from East Asian keyboards
 MARKUP = re.compile(r"[*`<&~\\\t$]|\]\(|  ")
 
 
@@ -35,6 +36,8 @@ def split(line: str, delimiter: str, markup: bool = True) -> list[str]:
 
 def plain(text: str) -> str:
     """Without Markdown or HTML."""
+    if not text.isascii():
+        text = text.translate(FULL_WIDTH)
     if not MARKUP.search(text):
         return text
     text = LINK.sub(r"\1", TAG.sub(" ", STRUCK.sub("", text)))

@@ -1,6 +1,7 @@
 """Finds the tables in a text, with the lines around each."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ from parsers.text import Text
 
 BLANK = re.compile(r'[\s|│;,"]*')
 RULE = re.compile(r"[\s|:;,+=\u2500-\u257f—–-]*")
+OPENS_QUOTES = re.compile(r'(?:^|[,;\t])"[^",;\t][^"]*+$')
+CLOSES_QUOTES = re.compile(r'[^"]*+(?<=[^,;\t])"(?:[,;\t]|$)')
+MOST_WRAPPED = 50  # lines of one row
 QUOTED = re.compile(r"\s{0,8}>(?: |$)")
 
 
@@ -105,7 +109,7 @@ class _Finder:
 
 def _content(text: Text) -> list[Line]:
     lines, after_rule, after_blank = [], False, False
-    for number, printed in enumerate(text.lines, 1):
+    for number, printed in _unwrapped(text.lines):
         line = printed[quote.end() :] if (quote := QUOTED.match(printed)) else printed
         if BLANK.fullmatch(line):
             after_blank = True
@@ -115,6 +119,21 @@ def _content(text: Text) -> list[Line]:
             lines.append(Line(number, line, after_rule, after_blank))
             after_rule = after_blank = False
     return lines
+
+
+def _unwrapped(lines: list[str]) -> Iterator[tuple[int, str]]:
+    """Numbered lines. A spreadsheet saves a cell of several lines in quotes, and those become one."""
+    place = 0
+    while place < len(lines):
+        first = last = place
+        while last + 1 < len(lines) and last - first < MOST_WRAPPED and _wraps(lines[last], lines[last + 1]):
+            last += 1
+        yield first + 1, " ".join(lines[first : last + 1])
+        place = last + 1
+
+
+def _wraps(line: str, following: str) -> bool:
+    return '"' in line and bool(OPENS_QUOTES.search(line) and CLOSES_QUOTES.match(following))
 
 
 def _is_cut(table: Table, layout: Layout, lines: list[Line]) -> bool:

@@ -100,7 +100,7 @@ def _split_by(delimiter: str, lines: list[Line]) -> Header | None:
     below = [_split(line.text, delimiter, closed) for line in lines[1:]]
     used = 1
     if len(below) > 1 and delimiter not in BLANKS and _is_second_header(top, below[0], below[1]):
-        top, used = _joined(top, below[0]), 2
+        top, used = _joined(top, below[0], below[1]), 2
     elif filled(top) < 2 and (top[0] or delimiter in BLANKS):
         return None
     names = _padded(top, below[used - 1], delimiter, lines[0].text)
@@ -135,11 +135,13 @@ def _is_second_header(top: list[str], second: list[str], first_row: list[str]) -
     return any(over_numbers) and not any(map(is_result, over_numbers))
 
 
-def _joined(top: list[str], second: list[str]) -> list[str]:
+def _joined(top: list[str], second: list[str], first_row: list[str]) -> list[str]:
+    """Above the words that begin a row, the lower name says enough."""
+    first_number = next(place for place, cell in enumerate(first_row) if is_bare(cell))
     names, spanning = [], ""
-    for over, name in zip(top, second, strict=True):
+    for place, (over, name) in enumerate(zip(top, second, strict=True)):
         spanning = over or spanning
-        names.append(f"{spanning} {name}".strip() if name else over)
+        names.append(f"{spanning} {name}".strip() if name and place >= first_number else name or over)
     return names
 
 

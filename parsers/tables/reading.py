@@ -121,6 +121,8 @@ def _check_for_times(parts: list[_Part], left_out: list[str], named: Sequence[st
 def _settle_decimal_marks(parts: list[_Part], given: str | None) -> None:
     """1,250 is read as its column's other numbers say, else as the file's do. Nothing is guessed."""
     in_file = _has_decimal_commas(parts)
+    for key in (key for part in parts for key in part.roles.keys if key.commas is None):
+        key.commas = given == "comma" if given else in_file
     for column in (column for part in parts for column in part.roles.times):
         if given:
             column.commas = given == "comma"

@@ -120,7 +120,7 @@ def _leading_keys(found: list[Column]) -> list[Column]:
     ahead = _Ahead.of(found, figures)
     keys: list[Column] = []
     for column in found:
-        if column.is_numeric and column is not found[0] and _is_a_result(column):
+        if column.is_numeric and _is_a_result(column, is_first=column is found[0]):
             continue
         if column.is_numeric and (column is figures[-1] or not _leads(column, keys, ahead)):
             break
@@ -128,8 +128,10 @@ def _leading_keys(found: list[Column]) -> list[Column]:
     return keys
 
 
-def _is_a_result(column: Column) -> bool:
-    """A ratio or a rate that stands before the times."""
+def _is_a_result(column: Column, is_first: bool) -> bool:
+    """A ratio or a rate that stands before the times. A table's corner may name its whole body instead."""
+    if is_first:
+        return bool(signs.SURELY_RATIO.search(column.name)) and not column.is_whole
     if signs.SURELY_RATIO.search(column.name) or words.is_rate(column.name):
         return not _is_stated_time(column)
     return column.suffix == "%" and not signs.names_a_parameter(column) and not signs.looks_chosen(column)
@@ -187,7 +189,8 @@ def _count_distinct(keys: list[Column]) -> int:
 
 
 def _is_a_trailing_key(column: Column) -> bool:
-    return signs.names_a_parameter(column) or bool(signs.UNIT_COLUMN.fullmatch(column.name))
+    named = signs.UNIT_COLUMN.fullmatch(column.name) or column.name.lower() in ("op", "op_name", "operator", "name")
+    return bool(named) or signs.names_a_parameter(column)
 
 
 def _may_be_a_setting(column: Column, times: list[Column]) -> bool:

@@ -170,6 +170,14 @@ def _names_another_figure(cell: str, key: _Key) -> bool:
     return bool(signs.SURELY_RATIO.match(cell) or signs.RATIO.fullmatch(bare) or signs.SPREAD.fullmatch(bare))
 
 
+def _unmarked(cell: str, commas: bool | None) -> str | None:
+    """A number without its thousands marks. With decimal points, 3,4 is a shape, and so is 8 512 with either."""
+    figure = numbers.quantity(cell)
+    if not figure or not re.fullmatch(r"[\d.,]+|\d+( 0\d\d)+", cell):
+        return None
+    return numbers.plain(figure.number, commas) if commas or numbers.GROUPED.fullmatch(cell) or " " in cell else cell
+
+
 def _add_fields(fields: dict[str, Value], key: _Key, cell: str) -> None:
     name, column = key.name, key.column
     if name in fields:
@@ -178,9 +186,8 @@ def _add_fields(fields: dict[str, Value], key: _Key, cell: str) -> None:
         fields |= dict(zip(key.dims, cast(tuple[int, ...], shape), strict=True))
     elif name == "contiguous" and (word := re.sub(r"[\W_]", "", cell.lower())) in CONTIGUITY:
         fields[name] = CONTIGUITY[word]
-    elif column.is_numeric and "shape" not in name and re.fullmatch(r"[\d.,]+", cell) and numbers.quantity(cell):
-        has_marks = column.commas or numbers.GROUPED.fullmatch(cell)
-        fields[name] = words.value(numbers.plain(cell, column.commas) if has_marks else cell)
+    elif column.is_numeric and "shape" not in name and (number := _unmarked(cell, column.commas)):
+        fields[name] = words.value(number)
     elif name in words.KNOWN_FIELDS or not re.search(r"[a-zA-Z]{2}|=", cell):
         fields[name] = words.value(cell)
     else:

@@ -111,7 +111,7 @@ def without_unit(heading: str) -> str:
 def tidy(text: str) -> str:
     """Closes the gaps that taking words out has left."""
     text = re.sub(r"[(\[][\s,:;_/-]++[)\]]", " ", text)
-    return re.sub(r"(?<=[(\[])[ ,]+|[ ,]+(?=[)\]])", "", " ".join(text.split())).strip(" ,;:._/-")
+    return re.sub(r"(?<=[(\[])[ ,]+|(?<![ ,])[ ,]++(?=[)\]])", "", " ".join(text.split())).strip(" ,;:._/-")
 
 
 def value(text: str) -> Value:
