@@ -14,12 +14,13 @@ from parsers.tables.columns import Column
 MOST_COMPARED, ROWS_COMPARED = 12, 30  # columns and rows in which a ratio's two times are looked for
 QUOTIENT_NAME = re.compile(r"(?<!w)/|\bx\b")
 STATISTIC = signs.any_word(
-    r"(?:median|med|p50|mean|avg|average|min(?:imum)?|best|max(?:imum)?|worst|p\d\d\d?|std|var)(?!.?pool|::)"
+    r"(?:median|med|p50|mean|avg|average|min(?:imum)?|best|max(?:imum)?|worst|p\d\d\d?|std|var|total)(?!.?pool|::)"
 )
+PER_CALL = re.compile(rf"{words.PER_CALL}\b", re.IGNORECASE)
 TYPICAL = ("median", "med", "p50", "mean", "avg", "average")
 PREFERRED = (*TYPICAL, "", "min", "minimum", "best")
 LOWER = ("min", "minimum", "best", "std", "var")
-HIGHER = ("max", "maximum", "worst")
+HIGHER = ("max", "maximum", "worst", "total")
 
 
 class Relation(NamedTuple):
@@ -83,7 +84,7 @@ def lesser_statistics(times: list[Column]) -> list[Column]:
     """Of a mean, a minimum and a maximum, all but the most typical. Three ops of those names are out of order."""
     groups: dict[str, dict[str, Column]] = defaultdict(dict)
     for column in times:
-        subject = words.tidy(STATISTIC.sub(" ", words.without_unit(column.name))).lower()
+        subject = words.tidy(STATISTIC.sub(" ", PER_CALL.sub(" ", words.without_unit(column.name)))).lower()
         groups[subject].setdefault(_statistic(column).lower(), column)
     lesser: list[Column] = []
     for group in groups.values():
@@ -114,7 +115,7 @@ def _statistic(column: Column) -> str:
 
 
 def _mark_shared_statistic(times: list[Column]) -> None:
-    """ "Mean" names no implementation where every column is one."""
+    """The word "mean" names no implementation where every column is one."""
     if len({_statistic(column).lower() for column in times}) == 1 and _statistic(times[0]).lower() in TYPICAL:
         for column in times:
             column.statistic = _statistic(column)

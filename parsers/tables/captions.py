@@ -108,13 +108,14 @@ def _op(text: str, without_fields: str) -> str | None:
 def _with_units(tables: list[Table], captions: list[Caption]) -> list[Caption]:
     following = [table.above for table in tables[1:]] + [tables[-1].below]
     found = []
+    has_footers = _ends_in_a_unit(tables) and not _speaking_above(tables[0].above)
     footer: str | None = None  # a line between two tables speaks of one of them
     for table, caption, below in zip(tables, captions, following, strict=True):
         above = [line for line in table.above if line is not footer]
         heading, footer = _speaking_above(above), None
         # A timer always prints its unit below, whatever was said above.
         if table.only_times or not (heading or any(map(words.unit_in, table.header))):
-            footer = _speaking_below(below, is_last=table is tables[-1])
+            footer = _speaking_below(below, any_wording=has_footers or table is tables[-1])
         if table.only_times and footer and not FOOTER.match(footer) and heading:
             footer = None
         line = footer or heading or ""
@@ -133,10 +134,14 @@ def _speaking_above(lines: list[str]) -> str | None:
     return None
 
 
-def _speaking_below(lines: list[str], is_last: bool) -> str | None:
-    """Between two tables, only a line that is worded as a footer."""
+def _ends_in_a_unit(tables: list[Table]) -> bool:
+    return any(map(_unit, tables[-1].below[:1]))
+
+
+def _speaking_below(lines: list[str], any_wording: bool) -> str | None:
+    """A line between two tables is the heading of the second, unless it is worded as a footer."""
     for line in lines[:NEAR]:
-        if (_unit(line) or _names_a_rate(line)) if FOOTER.match(line) else (is_last and _unit(line)):
+        if (_unit(line) or _names_a_rate(line)) if FOOTER.match(line) else (any_wording and _unit(line)):
             return line
     return None
 
@@ -167,7 +172,9 @@ def _share_units(tables: list[Table], captions: list[Caption], order: Iterable[i
             # A footer covers the tables above it only as far as no heading begins another.
             continued = not tables[neighbour].above or tables[neighbour].header is tables[place].header
             if alike and (neighbour < place or continued):
-                captions[place] = replace(own, usual_unit=other.unit or other.usual_unit, rate=other.rate)
+                says_time = any(map(words.TIME_WORD.search, tables[place].above[-1:]))
+                rate = None if says_time else other.rate
+                captions[place] = replace(own, usual_unit=other.unit or other.usual_unit, rate=rate)
         neighbour = place
 
 

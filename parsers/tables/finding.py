@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from parsers import numbers
-from parsers.tables import cells, headers
-from parsers.tables.headers import Layout, Line
+from parsers.tables import cells, headers, words
+from parsers.tables.headers import Header, Layout, Line
 from parsers.text import Text
 
 BLANK = re.compile(r'[\s|│;,"]*')
@@ -69,7 +69,7 @@ class _Finder:
         adjoins = not self.above and not line.after_blank
         if row and self._is_data(row, lines):
             self._add(Row(line.number, row))
-        elif header := headers.at(lines, self.layout if adjoins else None):
+        elif header := self._header(lines, may_be_row=bool(row) and adjoins, adjoins=adjoins):
             self.tables.append(Table(header.names, above=self.above))
             self.layout, self.above = header.layout, []
             return header.lines
@@ -80,6 +80,14 @@ class _Finder:
         elif caption := cells.plain(line.text.strip(' \t|│;,"')):
             self.above.append(caption)
         return 1
+
+    def _header(self, lines: list[Line], may_be_row: bool, adjoins: bool) -> Header | None:
+        """Amid a table's rows, a line of words is a row that failed, unless it is ruled off or reads as a header."""
+        header = headers.at(lines, self.layout if adjoins else None)
+        if header is None or not may_be_row or lines[1].after_rule or not self.tables[-1].rows:
+            return header
+        shares_a_name = any(name in self.tables[-1].header for name in header.names if name)
+        return header if shares_a_name or any(map(words.names_a_time, header.names[1:])) else None
 
     def _add(self, row: Row) -> None:
         if self.above:  # one header may serve several captioned groups of rows

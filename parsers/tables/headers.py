@@ -88,7 +88,7 @@ def looks_measured(cell: str) -> bool:
 def is_result(cell: str) -> bool:
     """What a row holds where it has no time, and a header never does: 82 tok/s, 1.7x, OOM."""
     if found := numbers.quantity(cell):
-        return bool(found.other) and ("/" in str(found.other) or (found.other in "x×%" and "." in found.number))
+        return "/" in (found.other or "") or (found.other in ("x", "×", "%") and "." in found.number)
     return bool(cell) and numbers.is_missing(cell) and cell.lower() not in ALSO_A_NAME
 
 
@@ -116,7 +116,7 @@ def _split(line: str, delimiter: str, closed: bool) -> list[str]:
 
 
 def _may_head(top: list[str], delimiter: str, ruled: bool) -> bool:
-    if not 2 <= len(top) <= limits.TABLE_COLUMNS + 1 or not re.search(r"[^\W\d]", "".join(top)):
+    if len(top) < 2 or any(top[limits.TABLE_COLUMNS :]) or not re.search(r"[^\W\d]", "".join(top)):
         return False
     if max(map(len, top)) > LONGEST_NAME:
         return False

@@ -142,6 +142,7 @@ class _Ahead:
     """The last place of each kind of column that shows a number before it to be a parameter."""
 
     stated_time: int
+    named_time: int
     worded_parameter: int
     fraction: int
 
@@ -150,6 +151,7 @@ class _Ahead:
         texts = [column for column in found if not column.is_numeric and column.place < figures[-1].place]
         return cls(
             max((column.place for column in figures if _is_stated_time(column)), default=-1),
+            max((column.place for column in figures if signs.sounds_timed(column)), default=-1),
             max((column.place for column in texts if signs.names_a_parameter(column)), default=-1),
             max((column.place for column in figures if not column.is_whole and not signs.is_ratio(column)), default=-1),
         )
@@ -167,8 +169,10 @@ def _leads(column: Column, keys: list[Column], ahead: _Ahead) -> bool:
         return signs.looks_chosen(column) or signs.names_a_parameter(column)  # a measured key would never pair
     if (signs.names_a_parameter(column) or signs.is_other_figure(column)) and signs.looks_chosen(column):
         return True
-    if not column.is_whole or signs.heads_a_value(column) or column.place > ahead.fraction:
+    if not column.is_whole or signs.heads_a_value(column):
         return False
+    if column.place > ahead.fraction:
+        return column.place < ahead.named_time and all(int(value).bit_count() <= 1 for value in column.values)
     return _looks_like_sizes(column) or _count_distinct(keys) < len(column.cells)
 
 

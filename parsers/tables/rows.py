@@ -132,10 +132,12 @@ def _is_wordy(column: Column) -> bool:
 
 
 def _is_total(cell: str, key: _Key, last: bool) -> bool:
-    """A last row called "mean" is an op among words, and a total under sizes."""
+    """A last row called "Mean" is an op among words that are written alike, and else a total."""
     if TOTAL.fullmatch(cell):
         return True
-    return last and cell.lower() in TOTAL_OR_OP and not any(other[:1].isalpha() for other in key.column.cells[:-1])
+    if not last or cell.lower() not in TOTAL_OR_OP:
+        return False
+    return not any(other[:1].isalpha() and other[0].isupper() == cell[0].isupper() for other in key.column.cells[:-1])
 
 
 def _add(label: Label, key: _Key, cell: str) -> None:
@@ -167,6 +169,8 @@ def _names_another_figure(cell: str, key: _Key) -> bool:
     if key.name in ("metric", "metrics", "statistic") and not words.TIME_WORD.search(cell) and not words.unit_in(cell):
         return any(pattern.search(cell) for pattern in (signs.OTHER_FIGURE, signs.RATIO, signs.SPREAD))
     bare = words.without_unit(cell)
+    if key.name == "input" and signs.OTHER_FIGURE.fullmatch(cell):  # under a blank corner
+        return True
     return bool(signs.SURELY_RATIO.match(cell) or signs.RATIO.fullmatch(bare) or signs.SPREAD.fullmatch(bare))
 
 

@@ -30,15 +30,17 @@ PARAMETER = any_word(
     r"[a-z]|sizes?|shapes?|dims?|dimensions?|len|length|batch|batchsize|bs|bsz|num|number|threads?|cores|density|"
     r"sparsity|nnz|channels?|n?heads?|width|height|depth|stride|padding|groups?|rank|numel|elements|tokens|seq|"
     r"seqlen|ctx|features|hidden|vocab|block|axis|bits|rows|cols|columns|alpha|beta|eps|dropout|ic|oc|inputs?|"
+    r"top.?k|experts|dilation|window|warps|stages|splits|chunks?|segments|bins|classes|layers|gpus|ndim|"
     r"dtype|type|device|direction|dir|layout|contiguous|mode"
 )
 INDEX = re.compile(r"|#|no\.?|nr\.?|id|idx|index|row|case|case #|test #", re.IGNORECASE)
 REPETITION = re.compile(
     r"(run|trial|rep|repeat|repetition|round|iteration|sample|attempt)( ?(#|no\.?|id))?", re.IGNORECASE
 )
-UNIT_COLUMN = re.compile(r"units?|time[ _]unit", re.IGNORECASE)
+UNIT_COLUMN = re.compile(r"units?|(time|metric|latency)[ _]unit", re.IGNORECASE)
 A_SIZE = re.compile(r"time.?steps?|size|shape", re.IGNORECASE)
 A_VALUE = re.compile(r"(?<![^\W_])\d|=|^[a-zA-Z]{1,2}\d\d")
+FAILED = ("1", "1.0", "1.00", "1.000")  # with a minus, where a script had no time to print
 TIMES_SIGNS = ("x", "X", "×")
 
 
@@ -59,9 +61,11 @@ def names_a_parameter(column: Column) -> bool:
 
 
 def looks_chosen(column: Column) -> bool:
-    """Someone picks 1024, 0.25 or 1e-5, and measures 1023.7."""
+    """Someone picks 1024, 0.25 or 1e-5, and measures 1023.7. A and B may be variants, so a letter must show more."""
+    most, decimals = (1, 2) if len(column.name) == 1 and column.place else (3, 3)
     return all(
-        value.is_integer() or (value < 3 and round(value, 3) == value) or value < 1e-4 for value in column.values
+        value.is_integer() or (value < most and round(value, decimals) == value) or value < 1e-4
+        for value in column.values
     )
 
 
@@ -86,11 +90,12 @@ def is_other_figure(column: Column) -> bool:
 
 
 def _is_difference(column: Column) -> bool:
-    """ "Saved (us)" is one, and "after change (us)" is not."""
+    """A column such as "saved (us)" is one, and "after change (us)" is not."""
     name = words.without_unit(column.name)
     says_so = RATIO.search(name) or SURELY_RATIO.search(name)
     says_more = re.search(r"\w", RATIO.sub("", DIFFERENCE.sub("", name)))
-    return bool(says_so and not says_more) or any(found.negative for found in column.figures)
+    below_zero = any(found.negative and found.number not in FAILED for found in column.figures)
+    return bool(says_so and not says_more) or below_zero
 
 
 def _names_another_figure(column: Column) -> bool:

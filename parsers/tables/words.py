@@ -61,7 +61,7 @@ def is_rate(heading: str) -> bool:
 
 
 def _counts_per_time(match: re.Match[str]) -> bool:
-    """ "tokens / s" is a rate, where "forward / s" and "fp32 / ms" give a time's unit."""
+    """As in "tokens / s", where "forward / s" and "fp32 / ms" give a time's unit."""
     top = match["top"].lower()
     if TIME_WORD.search(top):
         return False
@@ -79,6 +79,10 @@ def unit_in(heading: str) -> str | None:
     """None too for a multiple of one, such as "x1e-3 s"."""
     found = {units.spelled(match["unit"]) for match in _units(heading)}
     return found.pop() if len(found) == 1 and not is_rate(heading) and not SCALED_UNIT.search(heading) else None
+
+
+def names_a_time(heading: str) -> bool:
+    return bool(unit_in(heading) or TIME_WORD.search(heading) or side_in(heading)[0])
 
 
 def _units(heading: str) -> list[re.Match[str]]:
