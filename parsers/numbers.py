@@ -86,6 +86,8 @@ def is_cut_short(last: str, others: Collection[str]) -> bool:
     """Whether the number that ends an unfinished file lacks digits that the ones before it all have."""
     if not re.fullmatch(r"[\d.e-]+", last):
         return False
+    if last.endswith((".", "e")):
+        return True
     endings = {re.sub(r"\d", "0", number.partition(".")[2]) for number in others}
     own = re.sub(r"\d", "0", last.partition(".")[2])
     if len(others) > 2 and len(endings) == 1:

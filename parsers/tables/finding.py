@@ -149,4 +149,9 @@ def _is_cut(table: Table, layout: Layout, lines: list[Line]) -> bool:
         ends = [line.text.rstrip().endswith(headers.PIPES) for line in lines[-2:]]
         return ends == [True, False]
     *others, last = table.column(-1)
+    if layout.delimiter == cells.SPACES and not last:  # blank cells at the end may be lost ones
+        return all(others)
+    lengths = [len(line.text.rstrip()) for line in lines[-3:]]
+    if layout.delimiter == cells.SPACES and len(lengths) == 3 and lengths[0] == lengths[1] > lengths[2]:
+        return len(others) < 2 or len(others[-1]) != len(others[-2]) or numbers.is_cut_short(last, others)
     return numbers.is_cut_short(last, others)

@@ -213,6 +213,7 @@ def test_a_column_that_is_not_there_is_refused(parse):
         "|n|time (s)|\n|1|1.25|\n|2|2.25|\n|3|3.25|\n|4|4",
         "n,time (s)\n1,1.25\n2,2.25\n3,3.25\n4,4.2",
         "n,time (s),note\n1,1.25,\n2,2.25,\n3,3.25,\n4,4",
+        "n  time (s)  note\n1      1.25  ok\n2      2.25  ok\n3      3.25  ok\n4      4",
     ],
 )
 def test_a_row_cut_short_is_left_out(parse, text):
