@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO
@@ -15,8 +16,9 @@ from opwatch.importing import Imported, import_logs
 from opwatch.store import Store
 from parsers.errors import OpwatchError
 
+COLLECTOR = Path(__file__).parents[1] / "collector"
 # By its path, not with -m, which would run a user's own collector.py.
-COMMAND = [sys.executable, str(Path(__file__).parents[1] / "collector" / "launch.py"), "cli"]
+COMMAND = [sys.executable, str(COLLECTOR / "launch.py"), "cli"]
 
 Progress = Callable[[float, str], None]  # the share that is done, and the case's name
 
@@ -40,13 +42,34 @@ def list_cases(arguments: Sequence[str], warn: Callable[[str], None]) -> list[st
     return result.stdout.splitlines()
 
 
+def built_in_suites() -> list[str]:
+    return sorted(file.stem for file in (COLLECTOR / "suites").glob("*.toml"))
+
+
 def collect(
-    store: Store, arguments: Sequence[str], progress: Progress, warn: Callable[[str], None]
+    store: Store,
+    arguments: Sequence[str],
+    progress: Progress,
+    warn: Callable[[str], None],
+    started: Callable[[subprocess.Popen[str]], None] = lambda process: None,
 ) -> tuple[Imported, bool]:
-    """What was stored, and whether the run finished. Ctrl-C ends it early and keeps what it has."""
+    """What was stored, and whether the run finished. Ctrl-C, or ending the process, keeps what it has so far."""
     store.runs()  # a store that cannot be used should say so now, not after the run
-    with _run_file(store) as run_file, _collector(arguments) as process:
+    path, finished = record(store.path.parent, arguments, progress, warn, started)
+    return store_run_file(store, path), finished
+
+
+def record(
+    folder: Path,
+    arguments: Sequence[str],
+    progress: Progress,
+    warn: Callable[[str], None],
+    started: Callable[[subprocess.Popen[str]], None] = lambda process: None,
+) -> tuple[Path, bool]:
+    """A new run file in `folder`, and whether the run finished."""
+    with _run_file(folder) as run_file, _collector(arguments) as process:
         assert process.stdout
+        started(process)
         finished, results, messages = _follow(process.stdout, run_file, progress, warn)
     path = Path(run_file.name)
     if not results:
@@ -54,25 +77,28 @@ def collect(
         raise OpwatchError("\n".join(messages).removeprefix("error: ") or "Stopped before anything was measured.")
     for message in messages:
         warn(message)
+    return path, finished
+
+
+def store_run_file(store: Store, path: Path) -> Imported:
+    """The file is removed once the store has it, and not before."""
     try:
         [imported] = import_logs(store, path)
     except OpwatchError as error:
         raise OpwatchError(f"{error}\nThe run is kept. Store it later with: opwatch import {path}") from None
     path.unlink()
-    return imported, finished
+    return imported
 
 
-def _run_file(store: Store) -> IO[str]:
-    """Beside the store and written as it goes, so that it outlives even a killed command."""
+def _run_file(folder: Path) -> IO[str]:
+    """Written as it goes, so that it outlives even a killed command."""
     try:
-        store.path.parent.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         return tempfile.NamedTemporaryFile(
-            "w", buffering=1, encoding="utf-8", dir=store.path.parent, prefix="run-", suffix=".jsonl", delete=False
+            "w", buffering=1, encoding="utf-8", dir=folder, prefix="run-", suffix=".jsonl", delete=False
         )
     except OSError as error:
-        raise OpwatchError(
-            f"Cannot write in {store.path.parent}: {error.strerror}. Choose another store with --db."
-        ) from None
+        raise OpwatchError(f"Cannot write in {folder}: {error.strerror}. Choose another store with --db.") from None
 
 
 @contextlib.contextmanager
@@ -87,9 +113,8 @@ def _collector(arguments: Sequence[str]) -> Iterator[subprocess.Popen[str]]:
         errors="replace",
         start_new_session=True,
     ) as process:
-        handlers = {
-            number: signal.signal(number, lambda *_: process.terminate()) for number in (signal.SIGINT, signal.SIGTERM)
-        }
+        caught = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+        handlers = {number: signal.signal(number, lambda *_: process.terminate()) for number in caught}
         try:
             yield process
         finally:

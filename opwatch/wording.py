@@ -18,8 +18,12 @@ def seconds(value: float) -> str:
     if math.isnan(value):
         return ""
     rounded = float(f"{value:.3g}")  # first, so that 999.7 µs is 1.00 ms
-    scale, unit = next(((scale, unit) for scale, unit in TIME_UNITS if rounded >= scale), TIME_UNITS[-1])
+    scale, unit = time_unit(rounded)
     return f"{_three_digits(rounded / scale)} {unit}"
+
+
+def time_unit(value: float) -> tuple[float, str]:
+    return next(((scale, unit) for scale, unit in TIME_UNITS if value >= scale), TIME_UNITS[-1])
 
 
 def times(ratio: float) -> str:

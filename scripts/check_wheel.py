@@ -39,7 +39,7 @@ def main() -> None:
 
         [examples] = (folder / "env").glob("lib/*/site-packages/opwatch/examples_data")
         with (
-            serving.dashboard([str(programs / "opwatch"), "serve"], store.parent, store) as url,
+            serving.server([str(programs / "opwatch"), "serve"], store.parent, store) as (url, _),
             serving.browser_page() as page,
         ):
             page.goto(url)

@@ -7,13 +7,22 @@ from pathlib import Path
 from scripts import serving
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGES = {"regressions": "regressions", "speedup": "speedup", "latency": "latency?op=embedding"}
+PAGES = {
+    "overview": "",
+    "regressions": "regressions",
+    "case": "case",
+    "speedup": "speedup",
+    "latency": "latency?op=embedding",
+}
 
 
 def main() -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
-        serving.dashboard([sys.executable, "-m", "opwatch", "serve"], Path(folder), Path("data/opwatch.duckdb")) as url,
+        serving.server([sys.executable, "-m", "opwatch", "serve"], Path(folder), Path("data/opwatch.duckdb")) as (
+            url,
+            _,
+        ),
         serving.browser_page(1440, 1080) as page,
     ):
         for name, path in PAGES.items():

@@ -19,21 +19,23 @@ def chromium() -> str | None:
 
 
 @contextlib.contextmanager
-def dashboard(command: Sequence[str], folder: Path, store: Path) -> Iterator[str]:
-    """Start `command` in `folder` on a free port, and give its URL."""
+def server(
+    command: Sequence[str], folder: Path, store: Path, **environment: str
+) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
+    """Start `command` in `folder` on a free port, and give its URL and its process."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     settings = {"OPWATCH_DB": str(store), "STREAMLIT_SERVER_PORT": str(port), "STREAMLIT_SERVER_HEADLESS": "true"}
-    with subprocess.Popen(command, cwd=folder, env=os.environ | settings) as server:
+    with subprocess.Popen(command, cwd=folder, env=os.environ | settings | environment) as process:
         try:
             deadline = time.monotonic() + TIMEOUT_SECONDS
             while not listens("127.0.0.1", port):
-                if server.poll() is not None or time.monotonic() > deadline:
+                if process.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError(f"{command} did not start")
                 time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}"
+            yield f"http://127.0.0.1:{port}", process
         finally:
-            server.terminate()
+            process.terminate()
 
 
 def listens(host: str, port: int) -> bool:
@@ -42,10 +44,10 @@ def listens(host: str, port: int) -> bool:
 
 
 @contextlib.contextmanager
-def browser_page(width: int = 1440, height: int = 1000) -> Iterator[Page]:
+def browser_page(width: int = 1440, height: int = 1000, dark: bool = False) -> Iterator[Page]:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium(), args=["--disable-background-networking"])
-        page = browser.new_page(viewport={"width": width, "height": height})
+        page = browser.new_page(viewport={"width": width, "height": height}, color_scheme="dark" if dark else "light")
         page.set_default_timeout(TIMEOUT_SECONDS * 1000)
         yield page
         browser.close()

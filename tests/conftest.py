@@ -50,9 +50,9 @@ def load(store, tmp_path):
 def load_times(load):
     """Import {name: seconds or samples} as one run."""
 
-    def load_times(label, times, **options):
-        rows = [f'"{name}",{s!r}' for name, ss in times.items() for s in (ss if isinstance(ss, list) else [ss])]
-        return load("\n".join(["name,seconds", *rows]), f"{label}.csv", label=label, **options)
+    def load_times(label, times, name=None, **options):
+        rows = [f'"{case}",{s!r}' for case, ss in times.items() for s in (ss if isinstance(ss, list) else [ss])]
+        return load("\n".join(["name,seconds", *rows]), name or f"{label}.csv", label=label, **options)
 
     return load_times
 

@@ -5,7 +5,22 @@ import traceback
 
 import typer
 
-from opwatch.cli import ab, changes, collect, import_logs, output, repro, runs, serve, speedup, triage, verdicts
+from opwatch.cli import (
+    ab,
+    changes,
+    collect,
+    export,
+    import_logs,
+    output,
+    push,
+    report,
+    repro,
+    runs,
+    serve,
+    speedup,
+    triage,
+    verdicts,
+)
 from parsers.errors import OpwatchError
 
 app = typer.Typer(
@@ -25,7 +40,11 @@ app.command("compare")(verdicts.compare)
 app.command("check")(verdicts.check)
 app.command("changes")(changes.changes)
 app.command("triage")(triage.triage)
+app.command("report")(report.report)
 app.command("repro")(repro.repro)
+app.command("export")(export.export)
+app.command("sql")(export.sql)
+app.command("push")(push.push)
 app.command("serve")(serve.serve)
 
 

@@ -6,26 +6,22 @@ from typing import Annotated
 import typer
 
 from opwatch import wording
-from opwatch.cli import output
-from opwatch.cli.options import Db, Decimal, Format, Json, LogDevice, TimeColumns, Unit
+from opwatch.cli import options, output
+from opwatch.cli.options import Db, Json
 
 
 def import_(
-    files: Annotated[
-        list[str], typer.Argument(metavar="PATH...", help="Logs, folders, globs or archives. - is standard input.")
-    ],
-    label: Annotated[str | None, typer.Option(help="The run's name. Default: the log's own, else the file's.")] = None,
-    machine: Annotated[str | None, typer.Option(help="The machine that the log comes from.")] = None,
-    time: Annotated[
-        str | None, typer.Option(help="When it ran, where the log does not say: 2026-03-04T15:30Z.")
-    ] = None,
-    branch: Annotated[str | None, typer.Option(help="Keeps a pull request's log out of the baseline.")] = None,
-    commit: Annotated[str | None, typer.Option(help="The commit that was measured.")] = None,
-    device: LogDevice = None,
-    unit: Unit = None,
-    time_column: TimeColumns = None,
-    decimal: Decimal = None,
-    format: Format = None,
+    files: options.Logs,
+    label: options.LogLabel = None,
+    machine: options.LogMachine = None,
+    time: options.LogTime = None,
+    branch: options.LogBranch = None,
+    commit: options.LogCommit = None,
+    device: options.LogDevice = None,
+    unit: options.Unit = None,
+    time_column: options.TimeColumns = None,
+    decimal: options.Decimal = None,
+    format: options.Format = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be stored, and store nothing.")] = False,
     db: Db = None,
     as_json: Json = False,
@@ -37,13 +33,13 @@ def import_(
     from parsers.errors import OpwatchError
     from parsers.records import Options
 
-    options = Options(unit, format, label, machine, device, branch, commit, time, tuple(time_column or ()), decimal)
+    given = Options(unit, format, label, machine, device, branch, commit, time, tuple(time_column or ()), decimal)
     places, outcomes = gathering.places(files), []
     watched = output.err.is_terminal and gathering.STDIN not in files
     with Progress(
         console=output.err, transient=True, disable=not watched, redirect_stdout=output.out.is_terminal
     ) as bar:
-        for outcome in importing.each(Store(db), bar.track(places, description="reading"), options, dry_run):
+        for outcome in importing.each(Store(db), bar.track(places, description="reading"), given, dry_run):
             outcomes.append(outcome)
             if isinstance(outcome, importing.Imported) and not as_json:
                 output.imported(outcome, f"{outcome.source} ({outcome.format})", dry_run)

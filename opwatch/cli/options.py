@@ -31,7 +31,17 @@ Main = Annotated[
 ]
 Dirty = Annotated[bool, typer.Option("--dirty", help="Let runs with uncommitted changes into the baseline.")]
 
-# Of `import` and `runs reparse`.
+Check = Annotated[bool, typer.Option("--check", help="Then check the run on the server, and exit as check would.")]
+
+# Of `import`, `push` and `runs reparse`.
+Logs = Annotated[
+    list[str], typer.Argument(metavar="PATH...", help="Logs, folders, globs or archives. - is standard input.")
+]
+LogLabel = Annotated[str | None, typer.Option(help="The run's name. Default: the log's own, else the file's.")]
+LogMachine = Annotated[str | None, typer.Option(help="The machine that the log comes from.")]
+LogTime = Annotated[str | None, typer.Option(help="When it ran, where the log does not say: 2026-03-04T15:30Z.")]
+LogBranch = Annotated[str | None, typer.Option(help="Keeps a pull request's log out of the baseline.")]
+LogCommit = Annotated[str | None, typer.Option(help="The commit that was measured.")]
 Unit = Annotated[str | None, typer.Option(help="ns, us, ms or s, where the log states none.")]
 Format = Annotated[str | None, typer.Option(help="Default: found from the content.")]
 LogDevice = Annotated[str | None, typer.Option(help="The device, where the log states none.")]

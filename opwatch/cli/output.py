@@ -1,12 +1,9 @@
 """Prints to the terminal. A name or a label is always text, never markup."""
 
 import io
-import json
-import math
 import re
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from rich import box
@@ -14,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from opwatch import wording
+from opwatch import serialising, wording
 
 if TYPE_CHECKING:
     from opwatch.analysis.findings import Finding
@@ -74,17 +71,19 @@ def cases(rows: Sequence[Mapping[str, object]], total: int) -> None:
 
 def findings(found: Sequence["Finding"], everything: bool) -> None:
     shown = found if everything else found[:FINDINGS_SHOWN]
-    for finding in shown:
-        style = STYLES[finding.verdict] if finding.state == "open" else "dim"
-        out.print(Text(f"  {finding.tag:9}", style) + _text(finding.statement), soft_wrap=True)
-        for line in finding.lines(everything):
-            say(f"{'':11}{line}")
-        if finding.reproduction:
-            say(f"{'':11}{finding.reproduction}", "dim")
-        link = finding.decision.link if finding.decision else ""
-        say(f"{'':11}finding {finding.id} {link}".rstrip(), "dim")
+    for own in shown:
+        link = own.decision.link if own.decision else ""
+        asides = [*filter(None, [own.reproduction]), f"finding {own.id} {link}".rstrip()]
+        finding(own.tag, own.statement, own.lines(everything), asides)
     if len(shown) < len(found):
         say(f"  {len(shown)} of {len(found):,} findings shown; --all lists every one.", "dim")
+
+
+def finding(tag: str, statement: str, lines: Sequence[str], asides: Sequence[str]) -> None:
+    out.print(Text(f"  {tag:9}", STYLES.get(tag, "dim")) + _text(statement), soft_wrap=True)
+    for style, own in (("", lines), ("dim", asides)):
+        for line in own:
+            say(f"{'':11}{line}", style)
 
 
 def memory_growth(statements: Sequence[str]) -> None:
@@ -93,11 +92,7 @@ def memory_growth(statements: Sequence[str]) -> None:
 
 
 def rows_as_json(rows: Iterable[Mapping[Any, object]]) -> None:
-    plain = [
-        {key: None if isinstance(cell, float) and math.isnan(cell) else cell for key, cell in row.items()}
-        for row in rows
-    ]
-    print(json.dumps(plain, indent=2, default=datetime.isoformat))
+    print(serialising.as_json(list(rows), indent=2))
 
 
 def imported(report: "Imported", origin: str, dry_run: bool = False) -> None:

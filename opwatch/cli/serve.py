@@ -7,20 +7,22 @@ from typing import Annotated
 
 import typer
 
+from opwatch import access
+from opwatch.cli import output
 from opwatch.cli.options import Db
 from parsers.errors import OpwatchError
 
-SCRIPT = Path(__file__).parents[1] / "dashboard" / "script" / "opwatch_app.py"
+SCRIPT = Path(__file__).parents[1] / "server" / "script" / "opwatch_app.py"
 
 
 def serve(
     host: Annotated[
-        str, typer.Option(help="The address to listen on. Anyone who can reach it can read and import runs.")
+        str, typer.Option(help="The address to listen on. On any but loopback, writes need $OPWATCH_TOKEN.")
     ] = "127.0.0.1",
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 8501.")] = None,
     db: Db = None,
 ) -> None:
-    """Start the dashboard."""
+    """Start the dashboard and the HTTP API."""
     from streamlit.web import cli as streamlit
 
     from opwatch import Store
@@ -28,10 +30,13 @@ def serve(
     store = Store(db)
     store.runs()  # a store that cannot be used should say so here, not in a browser
     _check_address(host, port)
+    if not access.is_loopback(host) and not access.token():
+        output.warn(f"{access.TOKEN_VARIABLE} is not set, so the dashboard and the API are read-only.")
     os.environ["OPWATCH_DB"] = str(store.path)
     flags = {
         "server.address": host,
         "server.port": port,
+        "server.maxUploadSize": access.UPLOAD_MB,
         "server.showEmailPrompt": "false",
         "server.fileWatcherType": "none",
         "browser.gatherUsageStats": "false",

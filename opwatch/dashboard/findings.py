@@ -1,15 +1,17 @@
 """Findings as cards, each with its triage form."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import streamlit as st
 
+from opwatch import wording
 from opwatch.analysis import triaging
 from opwatch.analysis.findings import Finding
 from opwatch.analysis.policy import Policy
-from opwatch.dashboard import markup, parts
+from opwatch.dashboard import markup, parts, writing
 from opwatch.dashboard.view import View
 from parsers.errors import OpwatchError
 
@@ -41,15 +43,26 @@ class Card:
     finding: Finding | None = None  # the list of what is triaged has only the decision
 
 
-def show(view: View, found: Sequence[Finding], policy: Policy, key: str = "") -> None:
-    for finding in found[:CARDS_OPEN]:
-        draw(view, _card_of(finding), policy, key)
-    if len(found) > CARDS_OPEN:
-        with st.expander(f"{len(found) - CARDS_OPEN:,} more findings"):
-            for finding in found[CARDS_OPEN:CARDS_DRAWN]:
-                draw(view, _card_of(finding), policy, key)
+def show(
+    view: View,
+    found: Sequence[Finding],
+    policy: Policy,
+    key: str = "",
+    sides: Mapping[str, str] | None = None,
+    most_open: int = CARDS_OPEN,
+) -> None:
+    """`sides` are the runs compared, for the Case page. With an empty one, the cards do not lead there."""
+    for finding in found[:most_open]:
+        draw(view, _card_of(finding), policy, key, sides)
+    if len(found) > most_open:
+        rest = found[most_open:]
+        tags = ", ".join(f"{count:,} {tag}" for tag, count in Counter(finding.tag for finding in rest).items())
+        more = st.expander(f"{wording.count(len(rest), 'more finding')}: {tags}", key=f"more-{key}", on_change="rerun")
+        with more:
+            for finding in found[most_open:CARDS_DRAWN] if more.open else []:
+                draw(view, _card_of(finding), policy, key, sides)
             if len(found) > CARDS_DRAWN:
-                st.caption(f"The first {CARDS_DRAWN} are shown. Filter in the sidebar for the others.")
+                st.caption(f"The first {CARDS_DRAWN} are shown. The Regressions page can filter them.")
 
 
 def memory_growth(statements: Sequence[str]) -> None:
@@ -58,12 +71,12 @@ def memory_growth(statements: Sequence[str]) -> None:
             st.markdown(f":orange-badge[:material/memory: memory] {_unbroken(statement)}")
 
 
-def draw(view: View, card: Card, policy: Policy, key: str = "") -> None:
+def draw(view: View, card: Card, policy: Policy, key: str = "", sides: Mapping[str, str] | None = None) -> None:
     colour, icon = BADGES[card.tag]
     # The keys hold what is stored, so that saving closes the form, and a change made elsewhere shows in it.
     key = f"{key}{card.id}-{hash((card.state, card.note, card.link))}"
     with st.container(border=True):
-        text, actions = st.columns([5, 1])
+        text, actions = st.columns([4, 1])
         text.markdown(f":{colour}-badge[:material/{icon}: {card.tag}] **{_unbroken(card.statement)}**")
         text.caption("  \n".join(map(_unbroken, [*card.lines, f"finding {card.id}"])))
         with actions.popover("Triage", width="stretch", key=f"open-{key}"):
@@ -71,10 +84,9 @@ def draw(view: View, card: Card, policy: Policy, key: str = "") -> None:
         links = actions.container(horizontal=True, horizontal_alignment="center")
         if card.finding:
             worst = card.finding.worst.timing
-            opened = [{parts.OPEN_CASE: worst.case_id}]
-            links.button(
-                "History", f"case-{key}", "Of its worst case", st.session_state.update, opened, type="tertiary"
-            )
+            if sides != {}:
+                link = parts.to_case(sides or {"new": card.finding.run["run"]})([worst.case_id])
+                links.button("Open", f"case-{key}", "Its worst case", link.follow, type="tertiary")
             with links:
                 parts.script_button(view, worst, key)
         if card.link:
@@ -87,6 +99,8 @@ def _card_of(finding: Finding) -> Card:
 
 
 def _form(view: View, card: Card, policy: Policy, key: str) -> None:
+    if not writing.allowed():
+        return
     with st.form(f"form-{key}", border=False):
         index = triaging.STATES.index(card.state)
         state = st.radio("State", triaging.STATES, index, horizontal=True, help=STATE_HELP, key=f"state-{key}")

@@ -1,6 +1,7 @@
 """Pieces that several pages show."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -12,32 +13,57 @@ from opwatch.analysis.timings import Timing
 from opwatch.dashboard import markup
 from opwatch.dashboard.view import View
 
-ROWS_SHOWN = 5000
+ROWS_SHOWN, ROW_PIXELS = 300, 35
 DEVICE_TIME = "device time"
 CHART_CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d"]}
-OPEN_CASE = "open_case"  # the shell opens the History page when this key holds a case
+GOING = "going"  # the shell follows the link under this key
 
 
-def chart(figure: go.Figure, key: str, opens_cases: bool = False) -> None:
-    """With `opens_cases`, a click on a point opens the case whose id is first in its `customdata`."""
+@dataclass(frozen=True)
+class Link:
+    page: str | None  # None for this one
+    query: Mapping[str, str]
 
+    def follow(self) -> None:
+        if self.page:
+            st.session_state[GOING] = self
+        else:
+            st.query_params.update(self.query)
+
+
+Opener = Callable[[Sequence[str]], Link]  # from a point's `customdata`, or a row's key
+
+
+def to_case(sides: Mapping[str, str] | None = None) -> Opener:
+    """For points that begin with a case's id. `sides` are the runs that the page compares."""
+    return lambda point: Link("Case", {**(sides or {}), "case": point[0]})
+
+
+def chart(figure: go.Figure, key: str, opens: Opener | None = None) -> None:
     def open_clicked() -> None:
-        if points := st.session_state[key].selection.points:
-            st.session_state[OPEN_CASE] = points[0]["customdata"][0]
+        clicked = [point["customdata"] for point in st.session_state[key].selection.points if "customdata" in point]
+        if opens and clicked:
+            opens(list(clicked[0].values()) if isinstance(clicked[0], dict) else clicked[0]).follow()
 
-    if opens_cases:
+    if opens:
         st.plotly_chart(figure, key=key, config=CHART_CONFIG, on_select=open_clicked, selection_mode="points")
     else:
         st.plotly_chart(figure, key=key, config=CHART_CONFIG)
 
 
 def table(
-    rows: pd.DataFrame, key: str, times: Sequence[str] = (), ratios: Sequence[str] = (), case_ids: Sequence[str] = ()
+    rows: pd.DataFrame,
+    key: str,
+    times: Sequence[str] = (),
+    ratios: Sequence[str] = (),
+    opens: tuple[Iterable[str], Opener] | None = None,
+    rows_high: int = 10,
 ) -> None:
-    """Times and ratios read with their units, and still sort as numbers. `case_ids` adds a History button."""
+    """Times and ratios read with their units, and still sort as numbers. `opens` has each row's key, for a button."""
 
     def open_clicked() -> None:
-        st.session_state[OPEN_CASE] = case_ids[st.session_state[f"{key}-click"].row]
+        assert opens
+        opens[1]([list(opens[0])[st.session_state[f"{key}-click"].row]]).follow()
 
     times = [*times, *(name for name in rows.columns if name == DEVICE_TIME)]
     sizes = [name for name in rows.columns if name.endswith("memory")]
@@ -45,17 +71,21 @@ def table(
     config: dict[str, Any] = {}
     if "case" in shown:  # left to itself, the column stops short of a long case's last parameters
         config["case"] = st.column_config.Column(width=min(640, 30 + round(6.4 * shown["case"].str.len().max())))
-    if len(case_ids):
-        shown.insert(0, " ", "History")
+    if opens:
+        shown.insert(0, " ", "Open")
         config[" "] = st.column_config.ButtonColumn(
-            type="tertiary", on_click=open_clicked, key=f"{key}-click", width=70
+            type="tertiary", on_click=open_clicked, key=f"{key}-click", width=56
         )
     formats: dict[Any, str | Callable[[Any], str] | None] = {
         **dict.fromkeys(times, wording.seconds),
         **dict.fromkeys(ratios, wording.times),
         **dict.fromkeys(sizes, wording.size),
+        **dict.fromkeys((name for name in rows.columns if name.startswith("share")), "{:.1%}"),
     }
-    st.dataframe(shown.style.format(formats), hide_index=True, column_config=config, placeholder="")
+    formats = {name: own for name, own in formats.items() if name in shown}
+    height = ROW_PIXELS * (min(len(shown), rows_high) + 1) + 3
+    styled = shown.style.format(formats, na_rep="") if formats else shown
+    st.dataframe(styled, hide_index=True, column_config=config, placeholder="", height=height)
     if len(rows) > ROWS_SHOWN:
         st.caption(f"The first {ROWS_SHOWN:,} of {len(rows):,} rows. The download has them all.")
     in_seconds = rows.rename(

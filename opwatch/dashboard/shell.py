@@ -8,21 +8,24 @@ from pathlib import Path
 import streamlit as st
 
 from opwatch import wording
-from opwatch.dashboard import markup, parts, view
-from opwatch.dashboard.pages import history, import_logs, latency, regressions, runs, speedup
+from opwatch.dashboard import markup, parts, view, writing
+from opwatch.dashboard.pages import case, import_logs, latency, networks, overview, regressions, runs, speedup
 from opwatch.store import Store
 from parsers.errors import OpwatchError
 
 WATCH_SECONDS = 2
 RUNS_LISTED = 5
-PAGES: dict[str, tuple[Callable[[view.View], None], str]] = {
-    "Latency": (latency.show, "timer"),
-    "Speedup": (speedup.show, "grid_on"),
-    "Regressions": (regressions.show, "trending_up"),
-    "History": (history.show, "timeline"),
-    "Runs": (runs.show, "list"),
-    "Import": (import_logs.show, "upload"),
+PAGES: dict[str, Callable[[view.View], None]] = {
+    "Overview": overview.show,
+    "Regressions": regressions.show,
+    "Case": case.show,
+    "Latency": latency.show,
+    "Speedup": speedup.show,
+    "Networks": networks.show,
+    "Runs": runs.show,
+    "Import": import_logs.show,
 }
+OTHER_PATHS = {"overview": "Overview", "history": "Case"}  # the first page answers at / alone, whatever its path
 NEED_NO_TIMES = ("Runs", "Import")
 # Our own CSV downloads replace the tables' built-in one, which states no units and lets a name be a formula.
 STYLE = """<style>
@@ -30,29 +33,31 @@ STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 4.5rem 2.5rem 3rem; }
 [data-testid="stMain"] h2 { font-size: 1.7rem !important; padding: 0 0 0.7rem !important; }
 [data-testid="stMain"] h3 { font-size: 1.3rem !important; padding-bottom: 0.7rem !important; }
+.textpoint text[style*="font-weight: 600"] { fill: currentColor !important; }
 </style>"""
 
 
 def main() -> None:
-    st.set_page_config(page_icon="⏱️", layout="wide")
+    st.set_page_config(page_icon="⏱️", layout="wide", initial_sidebar_state=240)
     st.logo(str(Path(__file__).parent / "logo.svg"), size="large")
     st.html(STYLE)
     pages = {
         title: st.Page(
             functools.partial(_page, title),
             title=title,
-            icon=f":material/{icon}:",
-            url_path="home" if title == "Latency" else title.lower(),
+            url_path="home" if title == "Overview" else title.lower(),
         )
-        for title, (_, icon) in PAGES.items()
+        for title in PAGES
     }
-    # The first page answers at / alone, whatever its path. This twin gives it an address of its own too.
-    twin = st.Page(functools.partial(_page, "Latency"), title="Latency", url_path="latency", visibility="hidden")
-    page = st.navigation([*pages.values(), twin], position="top")
-    if case_id := st.session_state.pop(parts.OPEN_CASE, None):
+    twins = [
+        st.Page(functools.partial(_page, title), title=title, url_path=path, visibility="hidden")
+        for path, title in OTHER_PATHS.items()
+    ]
+    page = st.navigation([*pages.values(), *twins], position="top")
+    if link := st.session_state.pop(parts.GOING, None):
         # Streamlit writes these to the page being left as well, so they must keep its view for Back.
         kept = {key: st.query_params.get_all(key) for key in st.query_params}
-        st.switch_page(pages["History"], query_params=kept | {"case": [case_id]})
+        st.switch_page(pages[link.page], query_params=kept | {key: [value] for key, value in link.query.items()})
     st.set_page_config(page_title=f"{page.title} · opwatch")
     page.run()
 
@@ -66,19 +71,20 @@ def _page(title: str) -> None:
             _body(title, shown)
         _latest_runs(shown, path)
     with st.sidebar:
+        writing.token_box()
         _watch(path, seen)
 
 
 def _body(title: str, shown: view.View) -> None:
     if shown.origins:
-        st.info(
-            "**These are examples.** Your own runs replace them once you use Import, or run `opwatch collect`.",
-            icon=":material/science:",
+        st.caption(
+            ":blue-badge[:material/science: These are examples] "
+            "Your own runs replace them once you use Import, or run `opwatch collect`."
         )
     if shown.catalog.empty and title not in NEED_NO_TIMES:
-        st.info("Every stored case failed, so there is nothing to draw. The Runs page gives the reasons.")
+        st.info("Every stored case failed or is excluded, so there is nothing to draw. The Runs page says why.")
     else:
-        PAGES[title][0](shown)
+        PAGES[title](shown)
 
 
 @contextlib.contextmanager

@@ -1,19 +1,25 @@
 """The store that the pages show, with its reads cached until it changes."""
 
 import tempfile
+import threading
 from collections import Counter
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar, cast
 
 import pandas as pd
 import streamlit as st
 
 from opwatch import examples, wording
-from opwatch.analysis import changing, checking, comparison, triaging
+from opwatch.analysis import changing, checking, comparison, networks, triaging
 from opwatch.analysis.policy import Policy
 from opwatch.analysis.timings import Timing, pool
-from opwatch.store import Store, queries
+from opwatch.store import Store, queries, summaries
+
+Result = TypeVar("Result")
+RESULTS_KEPT = 32
 
 
 @dataclass(frozen=True)
@@ -24,12 +30,12 @@ class View:
 
     @cached_property
     def runs(self) -> pd.DataFrame:
-        return _runs(self.store.path, self.revision)
+        return self.remembered("runs", self.store.runs)
 
     @cached_property
     def catalog(self) -> pd.DataFrame:
         """A row for each run, op, dtype, device and implementation, spelt as the filters spell them."""
-        return _catalog(self.store.path, self.revision)
+        return self.remembered("catalog", self._catalog)
 
     @cached_property
     def run_names(self) -> dict[str, str]:
@@ -37,6 +43,10 @@ class View:
         uses = Counter(self.runs["label"])
         labels = zip(self.runs["run"], self.runs["label"], strict=True)
         return {run: label if uses[label] == 1 else f"{label} ({run})" for run, label in labels}
+
+    def remembered(self, key: Hashable, work: Callable[[], Result]) -> Result:
+        """What `work` gives, until the store changes. It is shared between sessions, so a page must not change it."""
+        return cast(Result, _remembered(self.store.path, self.revision).get(key, work))
 
     def timings(
         self,
@@ -46,22 +56,71 @@ class View:
         case_id: str | None = None,
         newest_only: bool = False,
     ) -> list[Timing]:
-        return list(_timings(self.store.path, self.revision, runs, op, case_id, newest_only))
+        def read() -> list[Timing]:
+            return pool(
+                queries.measurements(self.store.path, runs=runs, op=op, case_id=case_id, newest_only=newest_only)
+            )
+
+        return list(self.remembered(("timings", runs and tuple(runs), op, case_id, newest_only), read))
 
     def compare(self, base: str, new: str, policy: Policy) -> comparison.Comparison:
-        return _compare(self.store.path, self.revision, base, new, policy)
+        return self.remembered(
+            ("compare", base, new, policy), lambda: comparison.between(self.store, base, new, policy)
+        )
 
     def check(self, run: str, policy: Policy) -> checking.Check:
-        return _check(self.store.path, self.revision, run, policy)
+        return self.remembered(("check", run, policy), lambda: checking.against_baseline(self.store, run, policy))
 
-    def changes(self, policy: Policy, excursions: bool = False) -> list[changing.Event]:
-        return _changes(self.store.path, self.revision, policy, excursions)
+    def changes(self, policy: Policy, excursions: bool, before: str | None) -> changing.Page:
+        key = "changes", policy, excursions, before
+        return self.remembered(key, lambda: changing.page(self.store, policy, excursions, before))
+
+    def course(self, case_id: str, policy: Policy) -> changing.CaseHistory:
+        return self.remembered(("course", case_id, policy), lambda: changing.of_case(self.store, case_id, policy))
 
     def triaged(self, policy: Policy) -> pd.DataFrame:
-        return _triaged(self.store.path, self.revision, policy)
+        return self.remembered(("triaged", policy), lambda: triaging.listing(self.store, policy))
 
     def latest_before(self, run: str) -> tuple[str, bool] | None:
-        return _latest_before(self.store.path, self.revision, run)
+        return self.remembered(("before", run), lambda: queries.latest_before(self.store.path, run))
+
+    def layers(self, run: str) -> pd.DataFrame:
+        def read() -> pd.DataFrame:
+            return networks.layers(queries.measurements(self.store.path, runs=[run], op="gemm"))
+
+        return self.remembered(("layers", run), read)
+
+    def changes_by_op(self, runs: list[str]) -> pd.DataFrame:
+        def read() -> pd.DataFrame:
+            found = summaries.changes_by_op(self.store.path, runs)
+            return found.assign(family=list(map(wording.family, found["op"], found["direction"])))
+
+        return self.remembered(("by op", *runs), read)
+
+    def _catalog(self) -> pd.DataFrame:
+        catalog = queries.catalog(self.store.path).fillna(wording.UNKNOWN)
+        families = catalog["op"].where(catalog["direction"] == "forward", catalog["op"] + " " + catalog["direction"])
+        return catalog.assign(stored_op=catalog["op"], op=families)
+
+
+class _Results:
+    """The latest used, of one state of one store."""
+
+    def __init__(self) -> None:
+        self._kept: dict[Hashable, object] = {}
+        self._turn = threading.RLock()  # so that ten visitors do the work once
+
+    def get(self, key: Hashable, work: Callable[[], object]) -> object:
+        with self._turn:
+            self._kept[key] = result = self._kept.pop(key) if key in self._kept else work()
+            if len(self._kept) > RESULTS_KEPT:
+                del self._kept[next(iter(self._kept))]
+            return result
+
+
+@st.cache_resource(max_entries=2, show_spinner=False)  # the user's store, and the examples
+def _remembered(path: Path, revision: str) -> _Results:
+    return _Results()
 
 
 def current() -> View:
@@ -79,51 +138,3 @@ def _examples() -> tuple[Store, dict[str, examples.Origin], tempfile.TemporaryDi
     folder = tempfile.TemporaryDirectory(prefix="opwatch-examples-")  # returned, so that it lives on
     store = Store(Path(folder.name) / "examples.duckdb")
     return store, examples.load(store), folder
-
-
-# The results are shared between sessions, not copied, so the pages must not change them.
-_cached = st.cache_resource(max_entries=16, show_spinner=False)
-
-
-@_cached
-def _runs(path: Path, revision: str) -> pd.DataFrame:
-    return queries.runs(path)
-
-
-@_cached
-def _catalog(path: Path, revision: str) -> pd.DataFrame:
-    catalog = queries.catalog(path).fillna(wording.UNKNOWN)
-    families = list(map(wording.family, catalog["op"], catalog["direction"]))
-    return catalog.assign(stored_op=catalog["op"], op=families)
-
-
-@_cached
-def _timings(
-    path: Path, revision: str, runs: list[str] | None, op: str | None, case_id: str | None, newest_only: bool
-) -> list[Timing]:
-    return pool(queries.measurements(path, runs=runs, op=op, case_id=case_id, newest_only=newest_only))
-
-
-@_cached
-def _compare(path: Path, revision: str, base: str, new: str, policy: Policy) -> comparison.Comparison:
-    return comparison.between(Store(path), base, new, policy)
-
-
-@_cached
-def _check(path: Path, revision: str, run: str, policy: Policy) -> checking.Check:
-    return checking.against_baseline(Store(path), run, policy)
-
-
-@_cached
-def _changes(path: Path, revision: str, policy: Policy, excursions: bool) -> list[changing.Event]:
-    return changing.events(Store(path), policy, excursions)
-
-
-@_cached
-def _triaged(path: Path, revision: str, policy: Policy) -> pd.DataFrame:
-    return triaging.listing(Store(path), policy)
-
-
-@_cached
-def _latest_before(path: Path, revision: str, run: str) -> tuple[str, bool] | None:
-    return queries.latest_before(path, run)

@@ -8,8 +8,6 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-import opwatch
-from opwatch import examples
 from scripts import serving
 
 pytestmark = pytest.mark.skipif(not serving.chromium() and not os.environ.get("CI"), reason="needs chromium on PATH")
@@ -20,9 +18,9 @@ POINTS = ".scatterlayer .point"
 
 @pytest.fixture
 def url(store):
-    with serving.dashboard(
+    with serving.server(
         [sys.executable, "-m", "streamlit", "run", "app.py"], Path(__file__).parents[2], store.path
-    ) as url:
+    ) as (url, _):
         yield url
 
 
@@ -41,65 +39,33 @@ def click_point(page, point):
     page.mouse.up()
 
 
-def test_a_dropped_log_replaces_the_examples_and_is_drawn(url, page, store):
+def test_drop_two_logs_see_the_regression_open_the_case_and_mark_it_expected(url, page, store, command, tmp_path):
     hosts = set()
     page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+    for name, factor in (("after", 4), ("before", 1)):
+        rows = [
+            f"BM_mm/M:{m}/K:{k} {m * k * (factor if k == 8 else 1)} ns 1 ns 9"
+            for m in (80, 160)
+            for k in range(8, 99, 8)
+        ]
+        (tmp_path / f"{name}.txt").write_text("\n".join(rows))
     page.goto(f"{url}/import")
     expect(page.get_by_text("These are examples")).to_be_visible()
-    page.locator("input[type=file]").set_input_files(examples.FOLDER / "embedding-cpu-cuda.txt")
-    expect(page.get_by_text("48 measurements in 1 run")).to_be_visible()
+    page.locator("input[type=file]").set_input_files([tmp_path / "after.txt", tmp_path / "before.txt"])
+    store_button = page.get_by_role("button", name="Store 48 measurements")
+    expect(store_button).to_be_visible()
     assert not store.path.exists()  # a preview stores nothing, and neither do the examples
-    page.get_by_role("button", name="Store 48 measurements").click()
-    expect(page.get_by_text("Stored 48 measurements")).to_be_visible()
-    page.get_by_role("link", name="Latency").click()
-    expect(page.locator(POINTS)).to_have_count(48)
+    store_button.click()
+    page.get_by_role("button", name="See what changed").click()
+    expect(page.get_by_role("heading", name="2 of 24 cases slower")).to_be_visible()
     expect(page.get_by_text("These are examples")).to_have_count(0)
-    assert list(store.runs()["label"]) == ["embedding-cpu-cuda"]
 
-    page.get_by_role("combobox", name="Device").click()
-    page.get_by_role("option", name="cuda").click()
-    expect(page.locator(POINTS)).to_have_count(24)
-    page.wait_for_url("**device=cuda*")
-    page.reload()
-    expect(page.locator(POINTS)).to_have_count(24)
+    click_point(page, page.locator(".textpoint").filter(has_text="▲2"))
+    page.wait_for_url("**/regressions?*op=BM_mm*")
+    click_point(page, page.locator(".textpoint").filter(has_text="4.00×").first)
+    expect(page.get_by_role("heading", name="Slower: 4.00×")).to_be_visible()
+    assert command("check").returncode == 1
 
-    assert hosts - {None} == {"127.0.0.1"}  # no usage statistics
-    assert not serving.listens("127.0.0.2", urlsplit(url).port)  # as it would if it were bound to every address
-
-
-def test_a_run_imported_elsewhere_appears_and_its_regression_opens_its_history(
-    url, page, command, load_times, tmp_path
-):
-    name = "<b>mm</b> **x** [a](b) $y$ :smile: www.example.com"
-    load_times("base", {name: 1e-3, "cat": 1e-3})
-    page.goto(f"{url}/regressions")
-    expect(page.get_by_text("This takes two runs")).to_be_visible()
-    (tmp_path / "new.csv").write_text(f"name,seconds\n{name},0.004\ncat,0.001")
-    assert command("import", "new.csv").returncode == 0
-    expect(page.get_by_role("heading", name="1 of 2 cases slower")).to_be_visible()
-
-    expect(page.locator(".ytick").first).to_have_text(name)
-    finding = page.locator("strong").filter(has_text="4.00× slower")
-    assert finding.inner_text().replace("\u2060", "").startswith(name)
-    expect(finding.locator("a, strong, b")).to_have_count(0)
-
-    page.get_by_role("button", name="Pin these runs").click()
-    page.wait_for_url("**base=*")
-    pinned = urlsplit(page.url).query
-    expect(page.get_by_role("button", name="Pin these runs")).to_have_count(0)
-
-    click_point(page, page.locator(POINTS).first)
-    expect(page.get_by_role("heading", name="History")).to_be_visible()
-    expect(page.locator(".xtick")).to_have_text(["new", "base"])
-    assert "case=" in page.url
-    page.go_back()
-    expect(page.get_by_role("heading", name="1 of 2 cases slower")).to_be_visible()
-    assert pinned in page.url
-
-
-def test_a_finding_triaged_in_the_page_passes_the_gate_and_back(url, page, command, load_runs, store):
-    load_runs(*[1] * 8, {1: 2, 2: 2})
-    page.goto(f"{url}/regressions")
     page.get_by_role("button", name="Triage", exact=True).click()
     page.get_by_text("expected", exact=True).click()
     page.get_by_label("Note").fill("**new** kernel")
@@ -108,13 +74,68 @@ def test_a_finding_triaged_in_the_page_passes_the_gate_and_back(url, page, comma
     expect(page.get_by_text("is not a web address")).to_be_visible()
     page.get_by_label("Link").fill("https://example.org/1")
     page.get_by_role("button", name="Save").click()
-    expect(page.get_by_role("heading", name="2 of 12 cases slower, all triaged")).to_be_visible()
     expect(page.get_by_text("Note: **new** kernel")).to_be_visible()
     expect(page.get_by_role("link", name="Link")).to_have_attribute("href", "https://example.org/1")
     assert command("check").returncode == 0
+    page.go_back()
+    expect(page.get_by_role("heading", name="2 of 24 cases slower, all triaged")).to_be_visible()
 
-    assert command("triage", opwatch.triaged(store)["finding"][0], "open").returncode == 0
-    expect(page.get_by_role("heading", name="2 of 12 cases slower (10 same)")).to_be_visible()
-    page.get_by_text("Triaged", exact=True).click()
-    page.wait_for_url("**view=triaged*")
-    expect(page.get_by_text("Found in r8")).to_contain_text("Note: **new** kernel")
+    assert hosts - {None} == {"127.0.0.1"}  # no usage statistics
+    assert not serving.listens("127.0.0.2", urlsplit(url).port)  # as it would if it were bound to every address
+
+
+def test_a_shared_url_gives_the_same_view(url, page):
+    page.goto(f"{url}/latency?op=embedding")
+    expect(page.locator(POINTS)).to_have_count(72)
+    for box, option in (("Device", "cuda"), ("Show", "bytes a second"), ("Against", "dim")):
+        page.get_by_role("combobox", name=box).click()
+        page.get_by_role("option", name=option, exact=True).click()
+        page.keyboard.press("Escape")
+    page.wait_for_url("**x=dim*")
+    expect(page.locator(".xtitle")).to_have_text("dim")
+    expect(page.locator(POINTS)).to_have_count(24)
+    colleague = page.context.browser.new_page(viewport=page.viewport_size)
+    colleague.goto(page.url)
+    expect(colleague.locator(POINTS)).to_have_count(24)
+    expect(colleague.locator(".xtick, .ytick")).to_have_text(page.locator(".xtick, .ytick").all_text_contents())
+
+
+def test_runs_from_the_command_line_and_from_the_page_appear_and_names_stay_text(
+    url, page, command, load_times, tmp_path
+):
+    name = "<b>mm</b> **x** [a](b) $y$ :smile: www.example.com"
+    load_times("base", {name: 1e-3, "cat": 1e-3})
+    page.goto(url)
+    expect(page.get_by_text("This takes two runs")).to_be_visible()
+    (tmp_path / "new.csv").write_text(f"name,seconds\n{name},0.004\ncat,0.001")
+    assert command("import", "new.csv").returncode == 0
+    expect(page.get_by_role("heading", name="1 of 2 cases slower")).to_be_visible()
+    expect(page.locator(".ytick").first).to_contain_text("<b>mm</b> **x**")
+    finding = page.locator("strong").filter(has_text="4.00× slower")
+    assert finding.inner_text().replace("\u2060", "").startswith(name)
+    expect(finding.locator("a, strong, b")).to_have_count(0)
+    page.get_by_role("button", name="Open", exact=True).click()
+    expect(page.get_by_role("heading", name="Slower: 4.00×")).to_be_visible()
+    assert page.locator("h2").inner_text().replace("\u2060", "") == name
+
+    page.get_by_role("link", name="Runs").click()
+    page.get_by_text("Start a built-in suite").click()
+    page.get_by_label("Only cases with").fill("inputs:2/shape:32/")
+    page.get_by_label("Label").fill("from the page")
+    page.get_by_role("button", name="Start", exact=True).click()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    expect(page.get_by_text("Stored 1 measurement as from the page.")).to_be_visible()
+
+
+def test_a_report_opens_offline_and_names_stay_text(page, command, load_times, tmp_path):
+    op = "<img src=x onerror=alert(1)></script>"
+    load_times("<i>base</i>", {f"{op}/n:{n}": 1e-3 for n in range(12)}, name="base.csv")
+    load_times("new", {f"{op}/n:{n}": 1e-3 * (4 if n < 2 else 1) for n in range(12)})
+    assert command("report", "<i>base</i>", "new", "-o", "r.html").stdout.startswith("r.html: 2 of 12 cases slower")
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((tmp_path / "r.html").as_uri())
+    expect(page.locator(".textpoint").filter(has_text="4.00×")).to_have_count(2)
+    expect(page.locator(".card").first).to_contain_text(op)
+    expect(page.locator("img, i")).to_have_count(0)
+    assert [url for url in requests if not url.startswith("data:")] == [(tmp_path / "r.html").as_uri()]

@@ -1,6 +1,7 @@
 """Every page on ordinary and awkward stores, without a browser."""
 
 import json
+import math
 
 import pandas as pd
 import pytest
@@ -47,12 +48,17 @@ def test_every_page_and_each_of_its_axes_draws_or_says_why_not(open_page, load, 
     for number, text in enumerate(STORES[contents]):
         load(text, f"{number}.txt")
     app = open_page(title)
-    assert app.dataframe or app.info or app.error or title == "Import"
-    for box in [box for box in app.selectbox if box.key in ("op", "case_op", "x", "colour", "axis")]:
+    assert app.dataframe or app.get("plotly_chart") or app.info or app.error or title == "Import"
+    for box in [box for box in app.selectbox if box.key in ("op", "case_op", "x", "y", "colour", "axis", "down")]:
         for option in box.options:
-            value = {"work": "(work)", "case": "(case)", "roofline": "(roofline)", "implementation": "impl"}.get(
-                option, option
-            )
+            value = {
+                "work": "(work)",
+                "case": "(case)",
+                "roofline": "(roofline)",
+                "implementation": "impl",
+                "FLOP/s": "FLOPs",
+                "bytes a second": "bytes",
+            }.get(option, option)
             open_page(title, **{box.key: value})
 
 
@@ -77,7 +83,7 @@ def test_latency_puts_a_legacy_log_and_a_collected_run_on_one_log_log_chart(open
 
 
 @pytest.mark.parametrize(
-    ("title", "op"), [("Latency", "gemm"), ("Latency", "cat"), ("Speedup", "slice"), ("History", "cat")]
+    ("title", "op"), [("Latency", "gemm"), ("Latency", "cat"), ("Speedup", "slice"), ("Case", "cat")]
 )
 def test_a_stand_in_says_so_wherever_it_is_shown(open_page, title, op):
     captions = [caption.value.replace("\\", "") for caption in open_page(title, op=op, case_op=op, axis="impl").caption]
@@ -87,9 +93,9 @@ def test_a_stand_in_says_so_wherever_it_is_shown(open_page, title, op):
 def test_the_heatmap_has_a_cell_a_case_and_is_centred_on_one(open_page):
     app = open_page("Speedup", op="embedding backward")
     assert app.subheader[0].value.replace("\\", "").endswith("faster in 57 of 60 cases")
-    [heatmap] = figure(app)["data"]
+    heatmap, *points = figure(app)["data"]
     assert heatmap["zmin"] == -heatmap["zmax"]
-    cells = [cell for row in heatmap["text"] for cell in row]
+    cells = [text for trace in points for text in trace["text"]]
     assert (len(cells), sorted(cells)[:3]) == (60, ["0.85×", "0.86×", "0.92×"])
 
 
@@ -115,7 +121,7 @@ def test_pasted_text_is_previewed_then_stored(open_page, store):
 
 def test_a_store_that_cannot_be_read_gets_a_message(open_page, store):
     store.path.write_text("not a store")
-    assert "not an opwatch store" in open_page("Latency").error[0].value
+    assert "not an opwatch store" in open_page("Overview").error[0].value
 
 
 def test_a_download_holds_no_formula():
@@ -125,12 +131,12 @@ def test_a_download_holds_no_formula():
 
 def test_a_heatmap_of_many_sizes_groups_them_in_ranges(open_page, load_times):
     load_times(
-        "run", {f"mm/K:{k}/{device}": t for k in range(4, 32) for device, t in (("cpu", k // 16 * 3 + 1), ("cuda", 1))}
+        "run", {f"mm/K:{k}/{device}": t for k in range(5, 33) for device, t in (("cpu", k // 17 * 3 + 1), ("cuda", 1))}
     )
     app = open_page("Speedup")
     drawn = figure(app)
-    assert drawn["layout"]["yaxis"]["ticktext"] == ["K=4–7", "K=8–15", "K=16–31"]
-    assert drawn["data"][0]["text"] == [["1.00×"], ["1.00×"], ["4.00×"]]
+    assert drawn["layout"]["yaxis"]["ticktext"] == ["K=5–8", "K=9–16", "K=17–32"]
+    assert drawn["data"][-1]["text"] == ["1.00×", "1.00×", "4.00×"]
     assert "geometric mean of its cases" in app.caption[0].value
 
 
@@ -167,7 +173,7 @@ def test_regressions_says_what_check_compare_and_changes_say(open_page, store, l
     assert open_page("Regressions", floor="50%").subheader[0].value == "No case is slower (12 same)"
     assert "not a size" in open_page("Regressions", floor="50").error[0].value
     case_id = opwatch.changes(store)["case_id"][0]
-    [mark] = figure(open_page("History", case=case_id))["layout"]["annotations"]
+    [mark] = figure(open_page("Case", case=case_id))["layout"]["annotations"]
     assert (mark["x"], mark["text"][-8:]) == (7.5, "× slower")
     assert open_page("Regressions", new="r8").subheader[0].value == "2 of 12 cases slower (10 same)"
 
@@ -195,3 +201,92 @@ def test_the_roofline_places_a_case_by_its_flops_and_bytes(open_page, load_colle
     assert (roof["x"][1], roof["y"][1]) == (10, 1e11)
     assert cases["x"][0] == pytest.approx(2 * 1000 * 50 / (4 * (50 + 50 * 1000 + 1000)))
     assert cases["y"][0] == pytest.approx(2 * 1000 * 50 / store.measurements()["seconds"][0])
+
+
+def grid_run(slow=lambda m, k: False):
+    sizes = (16, 32, 64, 128)
+    return {
+        f"gemm/net{m % 64}/M:{m}/N:{n}/K:{k}/float32": 1e-9 * m * n * k * (3 if slow(m, k) else 1)
+        for m in sizes
+        for n in sizes[:2]
+        for k in sizes
+    } | {f"add/n:{n}": 1e-6 * n for n in range(1, 41)}
+
+
+@pytest.fixture
+def regressed(load_times):
+    load_times("base", grid_run(), time="2026-01-01")
+    load_times("new", grid_run(lambda m, k: m >= 64 and k <= 32), time="2026-01-02")
+
+
+def test_the_overview_says_what_got_slower_and_marks_its_op(open_page, regressed, store):
+    app = open_page("Overview")
+    assert app.header[0].value == "8 of 72 cases slower"
+    assert "gemm float32 is 3.00× slower where" in said(app)
+    drawn = figure(app)
+    assert (drawn["layout"]["yaxis"]["ticktext"], drawn["data"][-1]["text"]) == (["gemm", "add"], ["▲8"])
+    assert drawn["data"][-1]["customdata"] == [[store.runs()["run"][1], "gemm"]]
+    assert drawn["data"][0]["z"][0][1] == pytest.approx(math.log(3) * 8 / 32)
+
+
+def test_the_regression_heatmap_takes_the_rule_s_parameters_and_outlines_its_region(open_page, regressed):
+    drawn = figure(open_page("Regressions"))
+    _, outline, receding, flagged = drawn["data"]
+    axes = {drawn["layout"][f"{axis}axis"]["title"]["text"]: axis for axis in "xy"}
+    spans = {name: sorted({edge for edge in outline[axis] if edge is not None}) for name, axis in axes.items()}
+    assert spans == {"M": [1.5, 2.5, 3.5], "K": [-0.5, 0.5, 1.5]}
+    assert (len(outline["x"]), flagged["text"], len(receding["text"])) == (8 * 3, ["3.00×"] * 4, 12)
+    assert drawn["layout"]["xaxis"]["ticktext"] == ["16", "32", "64", "128"]
+
+
+def test_the_case_page_opens_on_the_worst_case_with_both_sides_and_its_triage(open_page, regressed):
+    app = open_page("Case")
+    assert app.subheader[0].value.replace("\\", "").startswith("Slower: 3.00×")
+    assert json.loads(app.get("plotly_chart")[1].proto.spec)["layout"]["yaxis"]["ticktext"] == ["base", "new"]
+    assert app.radio[0].options == ["open", "expected", "noise", "fixed"]
+
+
+def test_networks_gives_each_layer_its_share_of_the_change(open_page, regressed):
+    app = open_page("Networks")
+    layers, totals = (table.value for table in app.dataframe)
+    assert list(layers["layer"]) == list(range(1, 17))
+    assert layers["share of the change"].sum() == pytest.approx(1)
+    top = layers.loc[layers["share of the change"].idxmax()]
+    assert (top["shape"], top["share of the change"]) == ("M=128 N=32 K=32", pytest.approx(8 / 27))
+    assert list(totals["ratio"]) == pytest.approx([1.4, 1, 1])
+
+
+def test_latency_names_the_floor_the_crossover_and_the_cliff(open_page, load_times):
+    def times(m):
+        flops = 2 * m * 64 * 64
+        return {"cpu": flops / 1e10 * (4 if m == 1025 else 1), "cuda": 8e-6 + flops / 1e13}
+
+    sizes = [1, 2, 4, 8, 16, 64, 256, 1024, 1025, 4096]
+    load_times("run", {f"gemm/M:{m}/N:64/K:64/{device}": t for m in sizes for device, t in times(m).items()})
+    text = said(open_page("Latency", x="M"))
+    assert "cuda in run takes about 8.03 µs up to M = 4,096" in text
+    assert "cuda overtakes cpu between M = 8 and M = 16" in text
+    assert "at M=1025, and 839 µs at M=1024: 4.00× more than its size explains" in text
+    [cpu] = [trace for trace in figure(open_page("Latency", y="FLOPs"))["data"] if trace.get("name") == "cpu (run)"]
+    assert cpu["y"][0] == pytest.approx(1e10)
+
+
+def test_a_run_is_read_corrected_and_deleted_on_its_page(open_page, load, store):
+    load("name,seconds\n<b>a</b>,1", "log.csv")
+    assert open_page("Runs", part="text").code[0].value == "name,seconds\n<b>a</b>,1"
+    app = open_page("Runs", part="edit")
+    next(box for box in app.text_input if box.label == "Machine").set_value("box")
+    next(button for button in app.button if button.label == "Save").click().run()
+    assert list(store.runs()["machine"]) == ["box"]
+    next(button for button in app.button if button.label == "Delete for good").click().run()
+    assert store.runs().empty and not app.exception
+
+
+def test_the_import_page_takes_a_table_s_time_columns_and_unit(open_page, store):
+    app = open_page("Import")
+    app.text_area[0].set_value("| shape | a | b |\n|-|-|-|\n| 2x2 | 1.5 | 2.5 |\n").run()
+    assert "states no unit" in app.error[0].value
+    app.multiselect[0].set_value(["b"])
+    next(box for box in app.selectbox if box.label == "Unit").set_value("ms").run()
+    app.button[0].click().run()
+    assert list(store.measurements()["seconds"]) == [2.5e-3]

@@ -1,70 +1,106 @@
-"""One case, run by run."""
+"""One case: run by run, and the samples of two runs side by side."""
 
+from collections.abc import Mapping, Sequence
+
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from numpy.typing import NDArray
 
 from opwatch import wording
 from opwatch.dashboard.figures import style
 from opwatch.dashboard.markup import for_plotly
 
-MOST_RUNS_WITH_SAMPLES = 60
-MOST_SAMPLES_A_RUN = 100
-MOST_TICKS = 20
+MOST_MARKED_RUNS = 120
+MOST_SAMPLES_A_RUN = 200
+MOST_TICKS = 6
 
 
-def history(timings: pd.DataFrame, steps: list[tuple[str, str]]) -> go.Figure:
-    """`timings` has run, series, seconds and samples, oldest first. A line never leaves its series.
+def history(timings: pd.DataFrame, steps: Sequence[tuple[str, str]], chosen: str) -> go.Figure:
+    """`timings` has run, label, series, seconds, and the noise band's low and high, oldest first.
 
-    `steps` has the first run after each change, and its caption.
+    `steps` has the first run after each change, and its caption. A line never leaves its series.
     """
-    runs = {run: position for position, run in enumerate(timings["run"].unique())}
-    figure = style.new_figure(440)
-    drawn = list(timings["seconds"])
+    labels = dict(zip(timings["run"], timings["label"], strict=True))
+    runs = {run: position for position, run in enumerate(labels)}
+    figure = style.new_figure(380)
     for position, (series, group) in enumerate(timings.groupby("series", sort=False)):
-        colour, name = style.PALETTE[position % len(style.PALETTE)], for_plotly(series, 90)
-        xs = [runs[run] for run in group["run"]]
-        if len(runs) <= MOST_RUNS_WITH_SAMPLES:
-            thinned = [samples[:: len(samples) // MOST_SAMPLES_A_RUN + 1] for samples in group["samples"]]
-            dots = [sample for samples in thinned for sample in samples]
-            drawn += dots
-            figure.add_scatter(
-                # Left to right in the order taken, so that a busy spell shows as one.
-                x=[
-                    x + 0.3 * ((i + 0.5) / len(samples) - 0.5)
-                    for x, samples in zip(xs, thinned, strict=True)
-                    for i in range(len(samples))
-                ],
-                y=dots,
-                mode="markers",
-                marker={"color": style.faded(colour, 0.4), "size": 5},
-                legendgroup=name,
-                showlegend=False,
-                hoverinfo="skip",
-            )
+        colour, name = style.PALETTE[position % len(style.PALETTE)], for_plotly(series, 70)
+        _add_band(figure, group.dropna(subset="low"), runs, colour, name)
         figure.add_scatter(
-            x=xs,
+            x=[runs[run] for run in group["run"]],
             y=group["seconds"].tolist(),
             name=name,
             legendgroup=name,
             mode="lines+markers",
-            marker={"color": colour, "size": 9, "symbol": style.SYMBOLS[position % len(style.SYMBOLS)]},
+            line={"width": 1.5 if len(runs) <= MOST_MARKED_RUNS else 0.7},
+            marker={
+                "color": colour,
+                "size": 8 if len(runs) <= MOST_MARKED_RUNS else 2,
+                "symbol": style.SYMBOLS[position % len(style.SYMBOLS)],
+            },
+            customdata=[[run] for run in group["run"]],
             hovertext=[
-                f"{for_plotly(run)}<br><b>{wording.seconds(s)}</b>"
-                for run, s in zip(group["run"], group["seconds"], strict=True)
+                f"{for_plotly(label)}<br><b>{wording.seconds(seconds)}</b>"
+                for label, seconds in zip(group["label"], group["seconds"], strict=True)
             ],
             hoverinfo="text",
         )
+    marks = [_upright(runs[run] - 0.5, {"color": style.NEUTRAL, "dash": "dash", "width": 1.5}) for run, _ in steps]
+    marks += [_upright(runs[chosen], {"color": style.faded(style.NEUTRAL, 0.2), "width": 14})] if chosen in runs else []
     for position, (run, caption) in enumerate(steps):
-        figure.add_vline(runs[run] - 0.5, line={"color": style.NEUTRAL, "dash": "dash", "width": 1.5})
-        place = {"x": runs[run] - 0.5, "y": 1 - 0.05 * (position % 4), "yref": "paper", "xanchor": "left"}
+        anchor = "left" if runs[run] < 0.8 * len(runs) else "right"
+        place = {"x": runs[run] - 0.5, "y": 1 - 0.07 * (position % 4), "yref": "paper", "xanchor": anchor}
         figure.add_annotation(text=caption, bgcolor=style.faded(style.NEUTRAL, 0.25), showarrow=False, **place)
-    ticks = list(runs.items())[:: -(len(runs) // MOST_TICKS + 1)]
+    ticks = list(runs.items())[:: -(len(runs) // (MOST_TICKS + 1) + 1)]
+    figure.update_layout(shapes=marks)
     figure.update_xaxes(
         tickvals=[x for _, x in ticks],
-        ticktext=[for_plotly(run, 32) for run, _ in ticks],
-        range=[-0.5, len(runs) - 0.5],
-        title="run, oldest first",
+        ticktext=[for_plotly(labels[run], 24) for run, _ in ticks],
+        range=[-0.5 - len(runs) / 100, len(runs) * 1.01 - 0.5],
         zeroline=False,
     )
-    figure.update_yaxes(style.time_axis(drawn))
+    figure.update_yaxes(style.time_axis(timings[["seconds", "low", "high"]].stack().dropna()))
     return figure
+
+
+def sides(samples: Mapping[str, NDArray[np.float64]]) -> go.Figure:
+    """A row a run. Its samples go down in the order taken, so that a busy spell shows as one."""
+    figure = style.new_figure(110 + 60 * len(samples))
+    for row, own in enumerate(samples.values()):
+        colour = style.NEUTRAL if row < len(samples) - 1 else style.PALETTE[0]
+        thinned, median = own[:: len(own) // MOST_SAMPLES_A_RUN + 1], float(np.median(own))
+        heights = row + 0.5 * ((np.arange(len(thinned)) + 0.5) / len(thinned) - 0.5)
+        marker = {"color": style.faded(colour, 0.6), "size": 7}
+        figure.add_scatter(x=thinned.tolist(), y=heights.tolist(), mode="markers", marker=marker, hoverinfo="skip")
+        said = f"median {wording.seconds(median)} of {wording.count(len(own), 'sample')}"
+        line = {"color": colour, "width": 3}
+        figure.add_scatter(
+            x=[median] * 2, y=[row - 0.35, row + 0.35], mode="lines", line=line, hovertext=said, hoverinfo="text"
+        )
+    figure.update_layout(showlegend=False)
+    figure.update_xaxes(style.time_axis(np.concatenate(list(samples.values()))))
+    figure.update_yaxes(style.row_axis(list(samples), 24), showgrid=False)
+    return figure
+
+
+def _add_band(figure: go.Figure, rows: pd.DataFrame, runs: Mapping[str, int], colour: str, name: str) -> None:
+    if rows.empty:
+        return
+    x = [runs[run] + side for run in rows["run"] for side in (-0.5, 0.5)]
+    low, high = (np.repeat(rows[edge].to_numpy(), 2).tolist() for edge in ("low", "high"))
+    corners = [i for i in range(len(x)) if i in (0, len(x) - 1) or not low[i - 1] == low[i] == low[i + 1]]
+    figure.add_scatter(
+        x=[x[i] for i in (*corners, *corners[::-1])],
+        y=[*(high[i] for i in corners), *(low[i] for i in corners[::-1])],
+        fill="toself",
+        fillcolor=style.faded(colour, 0.15),
+        mode="none",
+        legendgroup=name,
+        showlegend=False,
+        hoverinfo="skip",
+    )
+
+
+def _upright(x: float, line: Mapping[str, object]) -> dict[str, object]:
+    return {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": line, "layer": "below"}

@@ -1,6 +1,6 @@
 """Time against a shape parameter, against work, or case by case.
 
-`points` has the columns x, seconds, low, high, colour, run, line, hover and case_id.
+`points` has the columns x, y, low, high, colour, run, line, hover and case_id.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,7 @@ MOST_LINES = 40
 MOST_LISTED_TICKS = 12
 
 
-def against_number(points: pd.DataFrame, title: str, colours: Sequence[str], unit: str = "") -> go.Figure:
+def against_number(points: pd.DataFrame, title: str, colours: Sequence[str], unit: str, rate: str | None) -> go.Figure:
     """Points with the same `line` differ in x alone, and are joined."""
     figure = style.new_figure(520)
     for trace, group in traces(points, colours):
@@ -25,28 +25,28 @@ def against_number(points: pd.DataFrame, title: str, colours: Sequence[str], uni
         if 0 < len(lines) <= MOST_LINES:
             figure.add_scatter(
                 x=[x for line in lines for x in (*line["x"], None)],
-                y=[y for line in lines for y in (*line["seconds"], None)],
+                y=[y for line in lines for y in (*line["y"], None)],
                 mode="lines",
                 line={"color": style.faded(trace["marker"]["color"], 0.4), "width": 1},
                 legendgroup=trace["legendgroup"],
                 showlegend=False,
                 hoverinfo="skip",
             )
-        figure.add_scatter(x=group["x"].tolist(), y=group["seconds"].tolist(), error_y=_spread(group, trace), **trace)
+        figure.add_scatter(x=group["x"].tolist(), y=group["y"].tolist(), error_y=_spread(group, trace), **trace)
     figure.update_xaxes(_number_axis(points["x"], for_plotly(title), unit))
-    figure.update_yaxes(style.time_axis([*points["low"], *points["high"]]))
+    figure.update_yaxes(_value_axis(points, rate))
     return figure
 
 
-def against_category(points: pd.DataFrame, colours: Sequence[str]) -> go.Figure:
+def against_category(points: pd.DataFrame, colours: Sequence[str], rate: str | None) -> go.Figure:
     """A row for each x, in the order given, so that long names stay legible."""
     rows = {name: position for position, name in enumerate(points["x"].unique())}
     figure = style.new_figure(max(240, 120 + 24 * len(rows)))
     for trace, group in traces(points, colours):
         figure.add_scatter(
-            x=group["seconds"].tolist(), y=[rows[x] for x in group["x"]], error_x=_spread(group, trace), **trace
+            x=group["y"].tolist(), y=[rows[x] for x in group["x"]], error_x=_spread(group, trace), **trace
         )
-    figure.update_xaxes(style.time_axis([*points["low"], *points["high"]]))
+    figure.update_xaxes(_value_axis(points, rate))
     figure.update_yaxes(style.row_axis(list(rows)))
     return figure
 
@@ -75,8 +75,14 @@ def traces(points: pd.DataFrame, colours: Sequence[str]) -> Iterator[tuple[dict[
             )
 
 
+def _value_axis(points: pd.DataFrame, rate: str | None) -> dict[str, object]:
+    """`rate` is the unit of work, where y is work a second and not a time."""
+    values = [*points["low"], *points["high"]]
+    return style.log_axis("rate", values, lambda y: wording.rate(y, rate)) if rate else style.time_axis(values)
+
+
 def _spread(group: pd.DataFrame, trace: dict[str, Any]) -> dict[str, Any]:
-    return style.whiskers(group["seconds"], group["low"], group["high"], style.faded(trace["marker"]["color"], 0.55))
+    return style.whiskers(group["y"], group["low"], group["high"], style.faded(trace["marker"]["color"], 0.55))
 
 
 def _number_axis(values: "pd.Series[float]", title: str, unit: str) -> dict[str, object]:

@@ -4,43 +4,71 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from opwatch import wording
+from opwatch.analysis.arrays import Floats
 from opwatch.dashboard.figures import style
 from opwatch.dashboard.markup import for_plotly
 
 RATIO_TITLE = "new time ÷ base time"
+CASES_DRAWN, MOST_OF_A_VERDICT, BAND_PARTS = 12, 600, 12
+WIDE = 20
+BAND_CAPTION = "Above the line is slower. The band is the least change that would typically be flagged at that time."
+
+
+def intervals_caption(cases: pd.DataFrame) -> str:
+    which = f"The worst {CASES_DRAWN} of {len(cases):,} cases" if len(cases) > CASES_DRAWN else "Every case"
+    return f"{which}. One is flagged only when its whole interval is clear of 1×."
 
 
 def intervals(cases: pd.DataFrame) -> go.Figure:
-    """A row a case, in the order given: its ratio and its interval."""
-    cases = cases.reset_index(drop=True)
+    """A row for each of the first cases: its ratio and its interval."""
+    cases = cases.head(CASES_DRAWN).reset_index(drop=True)
     figure = style.new_figure(130 + 24 * len(cases))
     for trace, group in _traces(cases, size=11):
         whiskers = style.whiskers(group["ratio"], group["low"], group["high"], trace["marker"]["color"])
         figure.add_scatter(x=group["ratio"].tolist(), y=group.index.tolist(), error_x=whiskers, **trace)
     figure.add_scatter(x=[1, 1], y=[-1, len(cases)], **_UNCHANGED)
-    figure.update_xaxes(
-        style.log_axis(RATIO_TITLE, [1, *cases[["low", "ratio", "high"]].stack().dropna()], _tick), side="top"
-    )
-    figure.update_layout(legend={"y": 0, "yanchor": "top"})
+    drawn = [1, *cases[["low", "ratio", "high"]].stack().dropna()]
+    figure.update_xaxes(style.log_axis(RATIO_TITLE, drawn, _tick, most_ticks=6))
     shared, rest = _without_shared_start(list(cases["shown_as"]))
-    figure.update_yaxes(style.row_axis(rest), title=for_plotly(shared, 50))
+    figure.update_yaxes(style.row_axis(rest, 52), title=for_plotly(shared, 40))
     return figure
 
 
-def overview(cases: pd.DataFrame) -> go.Figure:
-    """Every case's ratio against its size, with those inside the noise receding."""
-    figure = style.new_figure(340)
+def base_against_new(cases: pd.DataFrame) -> go.Figure:
+    """Over a wide range of times, 20% would not leave the diagonal, so the new time is then drawn as a ratio."""
+    figure = style.new_figure(130 + 24 * CASES_DRAWN)
+    both = cases[["base_seconds", "new_seconds"]].to_numpy(float)
+    ends = np.array([both.min() / 1.3, both.max() * 1.3])
+    as_ratio = cases["base_seconds"].max() > WIDE * cases["base_seconds"].min()
+    x, reach = _band(cases, ends)
+    middle = np.ones(len(x)) if as_ratio else x
+    band = {"fill": "toself", "fillcolor": style.faded(style.NEUTRAL, 0.2), "mode": "none", "hoverinfo": "skip"}
+    edges = [*(middle * reach), *(middle / reach)[::-1]]
+    figure.add_scatter(x=[*x, *x[::-1]], y=edges, name="noise", legendrank=9, **band)
+    figure.add_scatter(x=x.tolist(), y=middle.tolist(), **_UNCHANGED)
     for trace, group in reversed(list(_traces(cases, size=7))):
         trace["marker"] |= {"symbol": trace["marker"]["symbol"].replace("right", "up").replace("left", "down")}
-        figure.add_scatter(x=group["base_seconds"].tolist(), y=group["ratio"].tolist(), **trace)
-    figure.add_scatter(x=[cases["base_seconds"].min(), cases["base_seconds"].max()], y=[1, 1], **_UNCHANGED)
-    figure.update_xaxes(style.time_axis(cases["base_seconds"]) | {"title": "base time per call"})
-    figure.update_yaxes(style.log_axis(RATIO_TITLE, [0.9, 1.1, *cases["ratio"]], _tick))
+        heights = group["ratio" if as_ratio else "new_seconds"]
+        figure.add_scatter(x=group["base_seconds"].tolist(), y=heights.tolist(), **trace)
+    figure.update_xaxes(style.log_axis("base time", ends, style.round_seconds, most_ticks=5))
+    if as_ratio:
+        figure.update_yaxes(style.log_axis(RATIO_TITLE, [1, *cases["ratio"]], _tick, most_ticks=8))
+    else:
+        figure.update_yaxes(style.log_axis("new time", ends, style.round_seconds, most_ticks=5))
     return figure
+
+
+def _band(cases: pd.DataFrame, ends: Floats) -> tuple[Floats, Floats]:
+    """Base times from end to end, and the typical detectable ratio at each."""
+    known = cases[["base_seconds", "detectable"]].dropna().sort_values("base_seconds").to_numpy(float)
+    typical = [np.median(part, axis=0) for part in np.array_split(known, BAND_PARTS) if len(part)]
+    x, reach = np.array(typical or [[ends[0], 1]]).T
+    return np.array([ends[0], *x, ends[1]]), np.array([reach[0], *reach, reach[-1]])
 
 
 _UNCHANGED = {"mode": "lines", "line": {"color": style.NEUTRAL, "width": 1.5}, "showlegend": False, "hoverinfo": "skip"}
@@ -51,11 +79,12 @@ def _traces(cases: pd.DataFrame, size: int) -> Iterator[tuple[dict[str, Any], pd
         group = cases[cases["verdict"] == verdict]
         if group.empty:
             continue
+        group, recedes = group.iloc[:: len(group) // MOST_OF_A_VERDICT + 1], verdict == "same"
         trace = {
             "name": verdict,
             "legendrank": rank,
             "mode": "markers",
-            "marker": {"color": colour, "symbol": symbol, "size": size - 2 * (verdict == "same")},
+            "marker": {"color": colour, "symbol": symbol, "size": size - 3 * recedes, "opacity": 0.5 if recedes else 1},
             "customdata": [[case_id] for case_id in group["case_id"]],
             "hovertext": [_hover(case) for case in group.to_dict("records")],
             "hoverinfo": "text",

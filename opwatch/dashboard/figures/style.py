@@ -36,11 +36,13 @@ def new_figure(height: int) -> go.Figure:
     return figure
 
 
-def log_axis(title: str, values: Iterable[float], show: Callable[[float], str]) -> dict[str, object]:
+def log_axis(
+    title: str, values: Iterable[float], show: Callable[[float], str], most_ticks: int = MOST_TICKS
+) -> dict[str, object]:
     """Ticks at round values, each with its own unit. It never zooms in so far that a wobble looks like a step."""
     logs = list(map(math.log10, values))
     middle, reach = (max(logs) + min(logs)) / 2, max(LEAST_DECADES, 1.1 * (max(logs) - min(logs))) / 2
-    ticks = _round_ticks(10 ** (middle - reach), 10 ** (middle + reach))
+    ticks = _round_ticks(10 ** (middle - reach), 10 ** (middle + reach), most_ticks)
     return {
         "type": "log",
         "title": title,
@@ -55,11 +57,11 @@ def time_axis(values: Iterable[float]) -> dict[str, object]:
     return log_axis("time per call", values, round_seconds)
 
 
-def row_axis(names: Sequence[str]) -> dict[str, object]:
+def row_axis(names: Sequence[str], width: int = 96) -> dict[str, object]:
     """Rows 0, 1, ... from the top. Numbered, so that two names shortened alike stay two rows."""
     return {
         "tickvals": list(range(len(names))),
-        "ticktext": [for_plotly(name, 96) for name in names],
+        "ticktext": [for_plotly(name, width) for name in names],
         "range": [len(names) - 0.4, -0.6],
         "zeroline": False,
         "automargin": True,
@@ -88,10 +90,10 @@ def faded(colour: str, opacity: float) -> str:
     return f"rgba({red},{green},{blue},{opacity})"
 
 
-def _round_ticks(low: float, high: float) -> list[float]:
+def _round_ticks(low: float, high: float, most: int) -> list[float]:
     decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     for steps in TICK_STEPS:
         ticks = [tick for decade in decades for step in steps if low <= (tick := step * 10.0**decade) <= high]
-        if len(ticks) <= MOST_TICKS:
-            break
-    return ticks
+        if len(ticks) <= most:
+            return ticks
+    return ticks[:: len(ticks) // (most + 1) + 1]

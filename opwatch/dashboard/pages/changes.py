@@ -10,17 +10,23 @@ from opwatch.analysis.timings import keep
 from opwatch.dashboard import controls, findings, markup, parts
 from opwatch.dashboard.view import View
 
-EVENTS_DRAWN = 12
+EVENTS_DRAWN, CARDS_OPEN = 8, 3
 
 
 def show(view: View, policy: Policy, sidebar: DeltaGenerator) -> None:
     with sidebar:
         filters = controls.filters(view.catalog, ["op", "device", "dtype", "impl", "machine"])
         only_open = controls.toggle("Open regressions only", "open")
-        events = view.changes(policy, controls.toggle("Short excursions too", "excursions"))
+        before = st.query_params.get("before")
+        window = view.changes(policy, controls.toggle("Short excursions too", "excursions"), before)
+    events = window.events
+    if window.since or before:
+        _paging(view, window.since, before)
     parts.warnings(changing.warnings(events, view.runs, policy))
     if not events:
-        st.info(changing.nothing_found(view.runs, policy))
+        st.info(
+            "No lasting change in these runs." if window.since or before else changing.nothing_found(view.runs, policy)
+        )
         return
     shown = [(event, [f for f in event.found if keep((m.timing for m in f.flagged), filters)]) for event in events]
     shown = [(event, [f for f in found if f.fails or not only_open]) for event, found in reversed(shown)]
@@ -35,7 +41,7 @@ def show(view: View, policy: Policy, sidebar: DeltaGenerator) -> None:
     first = EVENTS_DRAWN * (int(page) - 1)
     for position, (event, found) in enumerate(shown[first : first + EVENTS_DRAWN], first):
         st.markdown(f"**{markup.for_markdown(event.title)}**  \n{markup.for_markdown(event.causes)}")
-        findings.show(view, found, policy, key=f"{position}-")
+        findings.show(view, found, policy, key=f"{position}-", most_open=CARDS_OPEN)
     if len(pages) > 1:
         st.caption(f"Page {page} of {len(pages)}; the sidebar has the others. The table has every change.")
     ids = {(event.run["run"], finding.id) for event, found in shown for finding in found}
@@ -48,5 +54,16 @@ def show(view: View, policy: Policy, sidebar: DeltaGenerator) -> None:
         "changes",
         times=["before", "after"],
         ratios=["ratio", "low", "high"],
-        case_ids=list(rows["case_id"]),
+        opens=(rows["case_id"], parts.to_case()),
     )
+
+
+def _paging(view: View, since: str | None, before: str | None) -> None:
+    """A long history is analysed a stretch at a time."""
+    first, last = (view.run_names.get(run or "") for run in (since, before))
+    row = st.container(horizontal=True, vertical_alignment="center")
+    row.caption(markup.for_markdown(f"The runs from {first or 'the first'} {f'until {last}' if last else 'on'}."))
+    if since:
+        row.button("Older runs", on_click=parts.Link(None, {"before": since}).follow, type="tertiary")
+    if before:
+        row.button("Latest runs", on_click=st.query_params.pop, args=["before"], type="tertiary")

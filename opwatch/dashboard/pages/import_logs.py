@@ -1,5 +1,6 @@
 """Drop files or paste text, see how they were read, then store them."""
 
+import re
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -7,21 +8,25 @@ import pandas as pd
 import streamlit as st
 
 from opwatch import gathering, importing, wording
-from opwatch.dashboard import markup, parts
+from opwatch.dashboard import markup, parts, writing
 from opwatch.dashboard.view import View
 from opwatch.gathering import File, Unread
 from opwatch.store import Store
 from opwatch.store.rows import Source
 from parsers import read
+from parsers.blocks import side_among
 from parsers.errors import OpwatchError
 from parsers.records import Options
 
+SIDES = ("base", None, "new")
 UNITS = ["ns", "us", "ms", "s"]
 FILES_PREVIEWED, ROWS_PREVIEWED = 10, 2000
 
 
 def show(view: View) -> None:
     st.header("Import", anchor=False)
+    if not writing.allowed():
+        return
     _confirm(st.session_state.pop("imported", []))
     batch = st.session_state.setdefault("import_batch", 0)  # a new number empties the widgets
     files, options = _inputs(batch), _options(batch)
@@ -59,6 +64,8 @@ def _confirm(reports: list[importing.Imported]) -> None:
         else:
             st.info(markup.for_markdown(f"The store has these {what} already, as {', '.join(report.runs.values())}."))
         parts.notes({"Note:": report.warnings})
+    if any(report.stored for report in reports):
+        st.button("See what changed", on_click=parts.Link("Overview", {}).follow, type="primary")
     if len(reports) > FILES_PREVIEWED:
         st.success(f"{len(reports) - FILES_PREVIEWED:,} more files are in the store too.")
 
@@ -72,6 +79,8 @@ def _inputs(batch: int) -> dict[str, File | Unread]:
         "pytest-benchmark, asv, Lua cat and TensorFlow output, and tables from pull requests or spreadsheets."
     )
     pasted = right.text_area("Or paste a log", height=170, key=f"pasted-{batch}")
+    # Uploads all have one time, so their order is the runs'. A file named "before" comes before one named "after".
+    uploads = sorted(uploads, key=lambda upload: SIDES.index(side_among(re.findall("[a-z]+", upload.name.lower()))))
     given = {upload.file_id: (upload.name, upload.getvalue()) for upload in uploads}
     given |= {f"pasted-{hash(pasted)}": ("pasted", pasted.encode(errors="replace"))} if pasted else {}
     return {

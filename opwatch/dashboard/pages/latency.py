@@ -1,13 +1,16 @@
 """How does it scale? Time against shape or work."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
 from opwatch import wording
+from opwatch.analysis.arrays import Floats
 from opwatch.analysis.timings import Timing, keep, varying
-from opwatch.dashboard import controls, parts
+from opwatch.dashboard import controls, parts, scaling_marks
 from opwatch.dashboard.figures import latency as figures
 from opwatch.dashboard.figures.roofline import roofline
 from opwatch.dashboard.markup import for_plotly
@@ -18,6 +21,12 @@ WORK, CASE, ROOFLINE = "(work)", "(case)", "(roofline)"
 SERIES = "device and implementation"
 SPREAD = (0.1, 0.9)
 MOST_CATEGORIES = 80
+Y_NAMES = {"time": "time", "FLOPs": "FLOP/s", "bytes": "bytes a second"}
+BARS = "Each point is a median, and its bar spans the middle 80% of the samples where there are several."
+ROOFS = (
+    "A roof is the most that the run got from a large matrix product and from a copy through main memory. "
+    "A case that fits in the cache can lie above the slope."
+)
 
 
 def show(view: View) -> None:
@@ -33,30 +42,47 @@ def show(view: View) -> None:
         return
     params = varying(timings, (key for timing in timings for key in timing.params))
     roofs = _roofs(view, timings)
-    left, right, _ = st.columns(3)
-    with left:
+    amounts = list(map(work, timings))
+    left, middle, right = st.columns(3)
+    with middle:
         options = [*_x_options(timings, params), *[ROOFLINE] * bool(roofs)]
         x = controls.one_of("Against", "x", options, show=lambda option: option.strip("()"))
+    with left:
+        offered = ["time", *dict.fromkeys(amount[1] for amount in amounts if amount)]
+        y = controls.one_of("Show", "y", ["FLOPs"] if x == ROOFLINE else offered, show=Y_NAMES.__getitem__)
     with right:
-        colour = controls.one_of(
-            "Colour by", "colour", [SERIES, *varying(timings, ["op", "dtype", "run", "machine"]), *params]
-        )
+        by = [SERIES, *varying(timings, ["op", "dtype", "run", "machine"]), *params]
+        colour = controls.one_of("Colour by", "colour", by)
     # From before the filters, so that filtering does not change a series' colour.
     colours = list(dict.fromkeys(_colour(view, timing, colour) for timing in available))
     points = _points(view, timings, x, colour)
-    figure, left_out = (
-        _roofline(points, timings, roofs, colours) if x == ROOFLINE else _figure(points, timings, x, colours)
-    )
-    parts.chart(figure, "latency", opens_cases=True)
-    marks = (
-        "A roof is the most that the run got from a large matrix product and from a copy through main memory. "
-        "A case that fits in the cache can lie above the slope."
-        if x == ROOFLINE
-        else "Each point is a median, and its bar spans the middle 80% of the samples where there are several."
-    )
-    st.caption(f"{marks} Click a point for its history.{left_out}")
+    if x == ROOFLINE:
+        (figure, placed), said = _roofline(points, timings, roofs, colours), []
+    else:
+        rate = None if y == "time" else y
+        figure, placed = _figure(_as_rate(points, amounts, rate), timings, x, colours, rate)
+        said = scaling_marks.add(figure, placed, timings, colours, _size_words(x, amounts), is_time=rate is None)
+    parts.chart(figure, "latency", parts.to_case())
+    missing = len(points) - len(placed)
+    left_out = f" {missing:,} of {len(points):,} have no place on these axes; the table has them all." * bool(missing)
+    st.caption(f"{ROOFS if x == ROOFLINE else BARS} Click a point to open its case.{left_out}")
+    parts.notes(dict(said))
     parts.caveats(view, timings)
     _table(view, timings)
+
+
+def _size_words(x: str, amounts: list[tuple[float, str] | None]) -> Callable[[float], str]:
+    if x != WORK:
+        return lambda size: f"{x} = {size:,.10g}"
+    unit = next(amount[1] for amount in amounts if amount)
+    return lambda size: wording.amount(size, unit)
+
+
+def _as_rate(points: pd.DataFrame, amounts: list[tuple[float, str] | None], rate: str | None) -> pd.DataFrame:
+    if rate is None:
+        return points.assign(y=points["seconds"])
+    done = np.array([amount[0] if amount and amount[1] == rate else np.nan for amount in amounts])
+    return points.assign(y=done / points["seconds"], low=done / points["high"], high=done / points["low"])
 
 
 def _x_options(timings: list[Timing], params: list[str]) -> list[str]:
@@ -78,7 +104,7 @@ def _colour(view: View, timing: Timing, axis: str) -> str:
 def _points(view: View, timings: list[Timing], x: str, colour: str) -> pd.DataFrame:
     rows = []
     for timing in timings:
-        low, high = np.quantile(timing.samples, SPREAD)
+        low, high = _spread(timing.samples)
         others = {key: value for key, value in timing.params.items() if key != x}
         rows.append(
             {
@@ -95,23 +121,26 @@ def _points(view: View, timings: list[Timing], x: str, colour: str) -> pd.DataFr
     return pd.DataFrame(rows)
 
 
-def _figure(points: pd.DataFrame, timings: list[Timing], x: str, colours: list[str]) -> tuple[go.Figure, str]:
-    """The figure, and a sentence on what it leaves out."""
+def _figure(
+    points: pd.DataFrame, timings: list[Timing], x: str, colours: list[str], rate: str | None
+) -> tuple[go.Figure, pd.DataFrame]:
+    """The figure, and the points that have a place in it."""
     if x == WORK:
         amounts = list(map(work, timings))
         unit = next(amount[1] for amount in amounts if amount)
-        placed = points.assign(x=[amount[0] if amount else np.nan for amount in amounts]).dropna(subset="x")
-        figure = figures.against_number(placed, f"{unit} per call", colours, unit)
-    elif x != CASE and all(elements(timing.params[x]) is not None for timing in timings if x in timing.params):
-        placed = points.assign(x=np.array([elements(t.params.get(x)) for t in timings], dtype=float)).dropna(subset="x")
-        is_shape = any(isinstance(timing.params.get(x), tuple) for timing in timings)
-        figure = figures.against_number(placed, f"{x} (elements)" if is_shape else x, colours)
-    else:
-        names = [timing.title if x == CASE else f"{x}={timing.at(x)}" for timing in timings]
-        kept = sorted(set(names), key=wording.natural_order)[:MOST_CATEGORIES]
-        placed = points.assign(x=pd.Categorical([n if n in kept else None for n in names], kept)).dropna(subset="x")
-        figure = figures.against_category(placed.sort_values("x", kind="stable"), colours)
-    return figure, _left_out(points, placed)
+        placed = points.assign(x=[amount[0] if amount else np.nan for amount in amounts]).dropna(subset=["x", "y"])
+        return figures.against_number(placed, f"{unit} per call", colours, unit, rate), placed
+    sizes = [elements(timing.params.get(x)) for timing in timings]
+    if x != CASE and all(size is not None for size, timing in zip(sizes, timings, strict=True) if x in timing.params):
+        placed = points.assign(x=np.array(sizes, dtype=float)).dropna(subset=["x", "y"])
+        if len(placed):
+            is_shape = any(isinstance(timing.params.get(x), tuple) for timing in timings)
+            return figures.against_number(placed, f"{x} (elements)" if is_shape else x, colours, "", rate), placed
+    named = points.assign(x=[t.title if x == CASE else f"{x}={t.at(x)}" for t in timings]).dropna(subset="y")
+    kept = sorted(set(named["x"]), key=wording.natural_order)[:MOST_CATEGORIES]
+    named = named[named["x"].isin(kept)]
+    placed = named.assign(x=pd.Categorical(named["x"], kept)).sort_values("x", kind="stable")
+    return figures.against_category(placed, colours, rate), placed
 
 
 def _roofs(view: View, timings: list[Timing]) -> dict[str, tuple[float, float]]:
@@ -129,15 +158,15 @@ def _roofs(view: View, timings: list[Timing]) -> dict[str, tuple[float, float]]:
 
 def _roofline(
     points: pd.DataFrame, timings: list[Timing], roofs: dict[str, tuple[float, float]], colours: list[str]
-) -> tuple[go.Figure, str]:
+) -> tuple[go.Figure, pd.DataFrame]:
     flops, moved = np.array([flops_and_bytes(timing) or (np.nan, np.nan) for timing in timings]).T
     placed = points.assign(flops=flops, bytes=moved).dropna(subset="flops")
-    return roofline(placed, roofs, colours), _left_out(points, placed)
+    return roofline(placed, roofs, colours), placed
 
 
-def _left_out(points: pd.DataFrame, placed: pd.DataFrame) -> str:
-    missing = len(points) - len(placed)
-    return f" {missing:,} of {len(points):,} have no place on this axis; the table has them all." if missing else ""
+def _spread(samples: Floats) -> Floats:
+    """As `np.quantile`, which takes ten times as long on a few samples."""
+    return np.asarray(np.interp(SPREAD, np.arange(len(samples)) / max(1, len(samples) - 1), np.sort(samples)))
 
 
 def _hover(view: View, timing: Timing, low: float, high: float) -> str:
@@ -163,4 +192,6 @@ def _table(view: View, timings: list[Timing]) -> None:
         }
         for timing in ordered
     )
-    parts.table(rows, "latency", times=["median", "fastest"], case_ids=[timing.case_id for timing in ordered])
+    parts.table(
+        rows, "latency", times=["median", "fastest"], opens=([timing.case_id for timing in ordered], parts.to_case())
+    )

@@ -1,5 +1,7 @@
 """Did anything get slower? What `check`, `compare`, `changes` and `triage` say."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from opwatch import wording
@@ -29,14 +31,18 @@ def show(view: View) -> None:
         triaged.show(view, policy)
 
 
-def _policy(view: View, chosen: str) -> Policy:
-    def size(label: str, nothing: str, why: str) -> float | None:
-        text = controls.text(label, label.lower(), nothing, why)
-        return wording.read_size(text) if text else None
+def policy_in_url() -> Policy:
+    """For a page that this one led to, which must judge as it did."""
+    asked = st.query_params
+    floor, threshold = (wording.read_size(text) if (text := asked.get(key)) else None for key in ("floor", "threshold"))
+    return Policy.of(floor, threshold, asked.get_all("main"), asked.get("dirty") == "True")
 
+
+def _policy(view: View, chosen: str) -> Policy:
     default = STEP_FLOOR if chosen == "changes" else FLOOR
-    floor = size("Floor", f"{100 * default:g}%", "No smaller change is flagged.")
-    threshold = size("Threshold", "none", "Every larger change is flagged, noise or not.") if chosen == "run" else None
-    branches = sorted(set(view.runs["branch"].dropna()))
-    main = controls.any_of("Main line", "main", branches, ", ".join(Policy.of().main))
-    return Policy.of(floor, threshold, main, controls.toggle("Runs with uncommitted changes too", "dirty"))
+    controls.text("Floor", "floor", f"{100 * default:g}%", "No smaller change is flagged.")
+    if chosen == "run":
+        controls.text("Threshold", "threshold", "none", "Every larger change is flagged, noise or not.")
+    controls.any_of("Main line", "main", sorted(set(view.runs["branch"].dropna())), ", ".join(Policy.of().main))
+    controls.toggle("Runs with uncommitted changes too", "dirty")
+    return policy_in_url() if chosen == "run" else replace(policy_in_url(), threshold=None)

@@ -1,40 +1,57 @@
-"""What is stored, and how was it read?"""
+"""What is stored, and how was it read? And correcting that."""
 
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from opwatch import wording
-from opwatch.dashboard import controls, markup, parts
+from opwatch import correcting, importing, wording
+from opwatch.analysis.runs import Run, find, stored_last
+from opwatch.dashboard import controls, markup, parts, writing
+from opwatch.dashboard.pages import suites
 from opwatch.dashboard.view import View
-from opwatch.store import queries
+from opwatch.store import corrections, queries
+from parsers.errors import OpwatchError
+from parsers.records import Options
+from parsers.text import decode
+
+CHARACTERS_SHOWN = 40_000
+PARTS = {"read": "How it was read", "text": "Original text", "edit": "Edit or delete"}
 
 
 def show(view: View) -> None:
     st.header("Runs", anchor=False)
-    records = {record["run"]: record for record in view.runs.iloc[::-1].to_dict("records")}
-    listing = pd.DataFrame([wording.run_row(record) for record in records.values()])
-    parts.table(listing, "runs")
+    suites.show()
+    listing = view.remembered("listing", lambda: pd.DataFrame(map(wording.run_row, view.runs.to_dict("records")))[::-1])
+    parts.table(listing, "runs", opens=(listing["run"], lambda point: parts.Link(None, {"run": point[0]})), rows_high=7)
     controls.resolve_runs(view, "run")
-    run = controls.one_of("Details of", "run", list(records), show=view.run_names.__getitem__)
-    record = records[run]
-    st.markdown(markup.for_markdown(f"Read from {record['source']} as {record['format']}."))
-    controls_line = ", ".join(f"{name} {wording.seconds(seconds)}" for name, seconds in record["controls"].items())
+    left, right = st.columns(2, vertical_alignment="bottom")
+    with left:
+        chosen = controls.one_of("Run", "run", list(listing["run"]), stored_last(view.runs), view.run_names.__getitem__)
+    with right:
+        part = controls.switch("Show", "part", PARTS)
+    if said := st.session_state.pop("corrected", None):
+        st.success(markup.for_markdown(said))
+    {"read": _how_read, "text": _text, "edit": _edit}[part](view, find(view.runs, chosen)[0])
+
+
+def _how_read(view: View, run: Run) -> None:
+    st.markdown(markup.for_markdown(f"Read from {run['source']} as {run['format']}."))
+    controls_line = ", ".join(f"{name} {wording.seconds(seconds)}" for name, seconds in run["controls"].items())
     parts.notes(
         {
-            "How it was made:": [view.origins[run].made] if run in view.origins else [],
-            "Peak:": [_peaks(device, own) for device, own in record["peaks"].items()],
+            "How it was made:": [view.origins[run["run"]].made] if run["run"] in view.origins else [],
+            "Peak:": [_peaks(device, own) for device, own in run["peaks"].items()],
             "Controls:": [controls_line] * bool(controls_line),
-            "Assumed": record["assumed"],
-            "Skipped": record["skipped"],
-            "Note:": record["warnings"],
+            "Assumed": run["assumed"],
+            "Skipped": run["skipped"],
+            "Note:": run["warnings"],
         }
     )
-    if record["failures"]:
-        parts.table(queries.failures(view.store.path, runs=[run])[["name", "reason"]], "failures")
-    if record["environment"]:
-        facts = {key: str(value) for key, value in record["environment"].items()}
+    if run["failures"]:
+        parts.table(queries.failures(view.store.path, runs=[run["run"]])[["name", "reason"]], "failures")
+    if run["environment"]:
+        facts = {key: str(value) for key, value in run["environment"].items()}
         parts.table(pd.DataFrame(facts.items(), columns=["environment", "value"]), "environment")
 
 
@@ -42,3 +59,58 @@ def _peaks(device: str, peaks: dict[str, Any]) -> str:
     rates = [f"{wording.rate(flops, 'FLOPs')} in {dtype}" for dtype, flops in peaks["flops"].items()]
     rates += [f"{wording.rate(peaks['bandwidth'], 'bytes')} from main memory"] if "bandwidth" in peaks else []
     return f"{device} reached {', '.join(rates)}"
+
+
+def _text(view: View, run: Run) -> None:
+    def content() -> bytes:
+        return queries.source(view.store.path, run["run"]).content
+
+    text = view.remembered(("text", run["run"]), lambda: decode(content()).whole[: CHARACTERS_SHOWN + 1])
+    st.code(text[:CHARACTERS_SHOWN], language=None, height=420, line_numbers=True)
+    if len(text) > CHARACTERS_SHOWN:
+        st.caption(f"The first {CHARACTERS_SHOWN:,} characters. The download is whole.")
+    name = run["source"].rpartition("/")[2]
+    st.download_button(
+        "The file as it came", content, name, on_click="ignore", type="tertiary", icon=":material/download:"
+    )
+
+
+def _edit(view: View, run: Run) -> None:
+    if view.origins:
+        st.info("The examples cannot be changed. Import a log of your own, or start a suite above.")
+        return
+    if not writing.allowed():
+        return
+    shown = {name: run[name] or "" for name in ("label", "machine", "branch", "commit")}
+    shown["time"] = f"{run['time']:%Y-%m-%dT%H:%M:%SZ}"
+    key = f"{run['run']}-{view.revision}"
+    with st.form(f"edit-{key}"):
+        boxes = zip(st.columns(len(shown)), shown.items(), strict=True)
+        typed = {name: box.text_input(name.capitalize(), now, key=f"{name}-{key}") for box, (name, now) in boxes}
+        excluded = st.checkbox("Keep it out of baselines, histories and defaults", run["excluded"], key=f"out-{key}")
+        saved = st.form_submit_button("Save", type="primary")
+    actions = st.container(horizontal=True)
+    reread = actions.button("Parse its text again", help="With today's parsers. Corrections and triage stay.")
+    with actions.popover("Delete", key=f"delete-{key}"):
+        st.markdown(markup.for_markdown(f"This removes {run['label']} and the triage done on it, for good."))
+        deleted = st.button("Delete for good", type="primary")
+    try:
+        if saved:
+            changes: dict[str, str | bool] = {name: text for name, text in typed.items() if text != shown[name]}
+            correcting.edit(view.store, [run["run"]], changes | {"excluded": excluded})
+            _done("Saved.")
+        if reread:
+            report = importing.reread(view.store, run["run"], Options())
+            _done(f"Read {wording.count(report.measurements, 'measurement')} again.")
+        if deleted:
+            corrections.delete(view.store.path, [run["run"]])
+            st.query_params.pop("run", None)
+            st.query_params["part"] = "read"
+            _done(f"Deleted {run['label']}.")
+    except OpwatchError as error:
+        st.error(markup.for_markdown(error))
+
+
+def _done(message: str) -> None:
+    st.session_state["corrected"] = message
+    st.rerun()

@@ -1,7 +1,5 @@
 """Who wins, and where? One axis against a baseline."""
 
-from typing import Any
-
 import pandas as pd
 import streamlit as st
 
@@ -9,16 +7,17 @@ from opwatch import wording
 from opwatch.analysis import speedups
 from opwatch.analysis.timings import keep
 from opwatch.dashboard import controls, markup, parts
+from opwatch.dashboard.figures import shapes
 from opwatch.dashboard.figures import speedup as figures
 from opwatch.dashboard.view import View
 
 RULES_SHOWN = 5
-NEWEST_RUNS = 30  # read unless the Run filter names others
+NEWEST_RUNS, MOST_MEASUREMENTS = 30, 4000  # read unless the Run filter names others
 
 
 def show(view: View) -> None:
     with st.sidebar:
-        op, catalog = controls.op(view, _default_op(view))
+        op, catalog = controls.op(view, view.remembered("contested op", lambda: _default_op(view)))
         filters = controls.filters(catalog)
         runs = controls.runs(view, catalog, nothing="the newest that can be paired") or _recent_runs(catalog)
     timings = keep(view.timings(op=op, runs=runs), {"op": set(catalog["op"]), **filters})
@@ -58,43 +57,31 @@ def show(view: View) -> None:
 
 def _default_op(view: View) -> str:
     """An op that one run has on two devices or implementations, if there is one."""
-    sides = view.catalog.groupby(["run", "op"])[["device", "impl"]].transform("nunique").max(axis=1)
-    contested = view.catalog[sides > 1]
+    recent = view.catalog[view.catalog["run"].isin(view.catalog["run"].unique()[-NEWEST_RUNS:])]
+    contested = recent[recent.groupby(["run", "op"])[["device", "impl"]].transform("nunique").max(axis=1) > 1]
     return controls.main_op(view, view.catalog if contested.empty else contested)
 
 
 def _recent_runs(catalog: pd.DataFrame) -> list[str]:
     """The newest runs, and each device's and implementation's last, however old."""
     last_of_each = catalog.groupby(["op", "device", "impl", "machine"])["run"].last()
-    return sorted({*catalog["run"].unique()[-NEWEST_RUNS:], *last_of_each})
+    sizes = catalog.groupby("run", sort=False)["measurements"].sum().iloc[: -NEWEST_RUNS - 1 : -1]
+    return sorted({*sizes.index[:2], *sizes.index[sizes.cumsum() <= MOST_MEASUREMENTS], *last_of_each})
 
 
 def _heatmap(result: speedups.Speedup) -> None:
-    fields = pd.DataFrame(list(map(_fields, result.cases.to_dict("records")))).fillna("")
-    cells = (
-        fields.loc[:, fields.nunique() > 1] if len(fields) > 1 else fields.drop(columns=result.axis, errors="ignore")
-    )
-    cells = figures.in_ranges(cells)
-    rows, columns = figures.layout(cells)
+    cells = shapes.fields(result.cases).drop(columns=[result.axis] * (len(result.cases) == 1), errors="ignore")
+    rows, columns = shapes.own_cells(cells)
     with st.sidebar:
         chosen_rows = controls.any_of("Heatmap rows", "rows", list(cells.columns), ", ".join(rows))
         chosen_columns = controls.any_of("Heatmap columns", "columns", list(cells.columns), ", ".join(columns))
     rows = chosen_rows or [field for field in rows if field not in chosen_columns]
     columns = chosen_columns or [field for field in columns if field not in chosen_rows]
-    parts.chart(figures.heatmap(cells, result.cases["speedup"], rows, columns), "speedup")
+    parts.chart(figures.heatmap(result.cases, cells, rows, columns), "speedup", parts.to_case())
     hidden = [field for field in cells.columns if field not in (*rows, *columns)]
     if hidden or cells.duplicated().any():
         over = f", over every {', '.join(hidden)}" if hidden else ""
         st.caption(markup.for_markdown(f"A cell is the geometric mean of its cases{over}. The table has each case."))
-
-
-def _fields(case: dict[Any, Any]) -> dict[str, str]:
-    own = {
-        "op": wording.family(case["op"], case["direction"]),
-        **{key: case[key] for key in ("dtype", "device", "impl")},
-    }
-    shape = {key: wording.value(value) for key, value in (case["params"] | case["settings"]).items()}
-    return {key: value if isinstance(value, str) else "" for key, value in own.items()} | shape
 
 
 def _tables(result: speedups.Speedup) -> None:
@@ -111,4 +98,6 @@ def _tables(result: speedups.Speedup) -> None:
     cases = result.cases.sort_values("speedup")
     times = {"base_seconds": "baseline time", "new_seconds": "time"}
     rows = cases[["speedup", *times, "case", "device", "impl"]].rename(columns=times).dropna(axis=1, how="all")
-    parts.table(rows, "speedup", times=list(times.values()), ratios=["speedup"], case_ids=list(cases["case_id"]))
+    parts.table(
+        rows, "speedup", times=list(times.values()), ratios=["speedup"], opens=(cases["case_id"], parts.to_case())
+    )

@@ -1,0 +1,18 @@
+"""Results as JSON, the same from a command and from the API."""
+
+import json
+import math
+from datetime import datetime
+
+
+def as_json(value: object, indent: int | None = None) -> str:
+    """What is unknown is null, and never NaN, which is not JSON."""
+    return json.dumps(_plain(value), indent=indent, default=datetime.isoformat)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value

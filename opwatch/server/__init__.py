@@ -1,0 +1,1 @@
+"""The HTTP API that `opwatch serve` adds to the dashboard, and its client."""
