@@ -1,31 +1,25 @@
 """Where each history stepped, and what changed in the environment when it did."""
 
-import math
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from opwatch import wording
-from opwatch.analysis import causes, findings, history, pairing, runs, steps
+from opwatch.analysis import history, stepping, steps, windows
 from opwatch.analysis.arrays import median
-from opwatch.analysis.findings import Finding, Origin
-from opwatch.analysis.history import History
+from opwatch.analysis.findings import Finding
 from opwatch.analysis.ledger import Ledger
-from opwatch.analysis.policy import STEP_FLOOR, Policy
-from opwatch.analysis.steps import Step
+from opwatch.analysis.policy import Policy
+from opwatch.analysis.stepping import Event as Event
 from opwatch.analysis.timings import COLUMNS as CASE_COLUMNS
-from opwatch.analysis.verdicts import Move
-from opwatch.store import Store, decisions
+from opwatch.analysis.timings import grouped, pool
+from opwatch.analysis.windows import Window
+from opwatch.store import Store, queries
 
 FEWEST_RUNS = 2 * steps.STREAK_RUNS
-INTERVAL_ERRORS = 3.0
-MARGIN_SIGMAS = 5.0  # how far one run may stray from its level
-RUNS_AROUND = 10  # a series that did not step is compared over this many runs a side
-CREEP_OVERLAP = 0.5
+RUNS_NOW = 9  # the latest, which say whether an old regression is over
 COLUMNS = (
     *CASE_COLUMNS,
     *("machine", "run", "label", "time", "until", "kind", "verdict", "base_seconds", "new_seconds", "ratio"),
@@ -33,44 +27,26 @@ COLUMNS = (
 )
 
 
-@dataclass
-class Event:
-    """The changes that began in one run."""
+@dataclass(frozen=True)
+class Page:
+    events: list[Event]  # oldest first
+    since: str | None  # its first run, to give as `before` for the page before it; None if it reaches the start
 
-    kind: str  # as a Step's
-    previous: runs.Run
-    run: runs.Run
-    until: runs.Run  # where a creep ended; else `run`
-    found: list[Finding] = field(default_factory=list)
-    rows: list[dict[str, Any]] = field(default_factory=list)
 
-    @property
-    def commits(self) -> str | None:
-        """As git takes a range."""
-        old, new = self.previous["commit"], self.until["commit"]
-        return f"{old[:12]}..{new[:12]}" if old and new and old != new else None
+@dataclass(frozen=True)
+class CaseHistory:
+    """Times are in seconds, and runs are the main line's, oldest first."""
 
-    @property
-    def environment(self) -> dict[str, tuple[str, str]]:
-        changes = runs.environment_changes(self.previous, self.until)
-        return {key: sides for key, sides in changes.items() if key != "commit"}
+    # A row a step of a series: series, machine, run, label, time, until, kind, verdict, base_seconds, new_seconds,
+    # ratio, low, high, commits, environment. `run` is the first after the step.
+    steps: pd.DataFrame
+    # A row a series and run: series, machine, run, level (as measured), cleaned (without the run's shared noise),
+    # fitted, and noise (the standard deviation of log(cleaned / fitted)).
+    levels: pd.DataFrame
 
-    @property
-    def causes(self) -> str:
-        parts = [f"commits {self.commits}" if self.commits else "", pairing.describe(self.environment)]
-        said = "; ".join(filter(None, parts))
-        since = self.previous["label"]
-        return f"Changed since {since}: {said}" if said else f"Nothing that the runs record has changed since {since}"
 
-    @property
-    def title(self) -> str:
-        when = f"{self.run['label']} ({self.run['time']:%Y-%m-%d})"
-        machine = f" on {self.run['machine']}" if self.run["machine"] else ""
-        if self.kind == "creep":
-            return f"Creep from {when} to {self.until['label']} ({self.until['time']:%Y-%m-%d}){machine}"
-        if self.kind == "recent":
-            return f"Step at {when}{machine}, too recent to call lasting"
-        return f"{self.kind.capitalize()} at {when}{machine}"
+STEP_COLUMNS = ("series", *COLUMNS[len(CASE_COLUMNS) : -3])
+LEVEL_COLUMNS = ("series", "machine", "run", "level", "cleaned", "fitted", "noise")
 
 
 def changes(
@@ -95,28 +71,71 @@ def table(found: Sequence[Event]) -> pd.DataFrame:
 
 
 def events(store: Store, policy: Policy, excursions: bool = False) -> list[Event]:
+    """Of all the history, oldest first."""
     known = store.runs()
-    found = []
-    for machine in dict.fromkeys(known["machine"]):
-        if len(history.main_line(known, machine, policy)) >= FEWEST_RUNS:
-            found += on_machine(store, known, machine, policy, excursions)
+    found = [
+        event
+        for line in _lines(known, policy)
+        for event in _in_windows(store, known, line, windows.cut(line), policy, excursions)
+    ]
     order = {run: position for position, run in enumerate(known["run"])}
     return sorted(found, key=lambda event: order[event.run["run"]])
 
 
-def on_machine(store: Store, known: pd.DataFrame, machine: str | None, policy: Policy, excursions: bool) -> list[Event]:
-    past = history.whole(store, known, machine, policy)
-    if past is None:
+def page(store: Store, policy: Policy, excursions: bool = False, before: str | None = None) -> Page:
+    """The events in one window of the latest runs, or of those before the run with the id `before`.
+
+    Where each machine's history fits in a window, the first page has all of `events`.
+    """
+    known = store.runs()
+    order = {run: position for position, run in enumerate(known["run"])}
+    end = order.get(before, len(known))
+    chosen = []
+    for line in _lines(known, policy):
+        places = line["run"].map(order).to_numpy()
+        if begun := [window for window in windows.cut(line) if places[window.told.start] < end]:
+            chosen.append((line, places, begun[-1]))
+    start = max((places[window.told.start] for _, places, window in chosen if window.told.start), default=0)
+    found = [
+        event
+        for line, places, window in chosen
+        if places[-1] >= start
+        for event in _in_windows(store, known, line, [window], policy, excursions)
+        if start <= order[event.until["run"]] and order[event.run["run"]] < end + steps.NEARBY_RUNS
+    ]
+    return Page(sorted(found, key=lambda event: order[event.run["run"]]), known["run"].iloc[start] if start else None)
+
+
+def near(store: Store, known: pd.DataFrame, run: str, machine: str | None, policy: Policy) -> list[Event]:
+    """The events, excursions too, that began within a few runs of this one."""
+    line = history.main_line(known, machine, policy)
+    ids = list(line["run"])
+    if run not in ids:
         return []
-    ledger = Ledger(decisions.read(store.path, machine), known, past, policy)
-    floor = policy.least(STEP_FLOOR)
-    found = [step for step in steps.find(past.segments, floor) if excursions or step.kind != "excursion"]
-    changed = [event for group in _simultaneous(found) if (event := _event(group, past, ledger, floor)).found]
-    for event in changed:
-        earlier, later = causes.latest(store, [event.previous]), causes.latest(store, [event.until])
-        for finding in event.found:
-            causes.explain(finding, earlier, later)
-    return changed
+    at = ids.index(run)
+    # A creep is reported by the window of its middle, which need not be that of its start.
+    reading = sorted((own for own in windows.cut(line) if at in own.read), key=lambda own: at not in own.told)
+    found = [event for own in reading for event in windows.events(store, known, line, own, policy, True)]
+    return [event for event in found if abs(ids.index(event.run["run"]) - at) <= steps.NEARBY_RUNS]
+
+
+def of_case(store: Store, case_id: str, policy: Policy, excursions: bool = False) -> CaseHistory:
+    """The steps and levels of each of a case's series, over all its history on each machine."""
+    known = store.runs()
+    ids = list(known["run"][policy.on_main_line(known)])
+    newest = pool(queries.measurements(store.path, runs=ids, case_id=case_id, newest_only=True))
+    rows, tables = [], []
+    for machine, own in grouped(newest, lambda timing: timing.machine).items():
+        line = history.main_line(known, machine, policy)
+        past = history.of_runs(store, line, None if history.is_small(line) else history.with_references(store, own))
+        columns = {timing.series: past.columns[timing.series] for timing in own}
+        if len(line) >= FEWEST_RUNS:
+            found = stepping.events(past, Ledger([], known, past, policy), excursions, columns.values())
+            found.sort(key=lambda event: event.run["time"])
+            rows += [row for event in found for row in event.rows if row["series"] in columns]
+        tables += [_levels(past, column) for column in columns.values()]
+    levels = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=LEVEL_COLUMNS)
+    return CaseHistory(pd.DataFrame(rows, columns=STEP_COLUMNS), levels)
 
 
 def headline(found: Sequence[Finding], events: int) -> str:
@@ -144,102 +163,40 @@ def nothing_found(known: pd.DataFrame, policy: Policy) -> str:
     return f"No lasting change. The longest history has {longest:,} runs."
 
 
-def _simultaneous(found: list[Step]) -> list[list[Step]]:
-    """Steps go together by their run. A creep's ends are vague, so creeps go together when they mostly overlap."""
-    groups: dict[tuple[str, int], list[Step]] = defaultdict(list)
-    creeps: list[list[Step]] = []
-    for step in found:
-        if step.kind != "creep":
-            groups[step.kind, step.start].append(step)
-            continue
-        for group in creeps:
-            shared = min(step.end, group[0].end) - max(step.start, group[0].start)
-            longer = max(step.end - step.start, group[0].end - group[0].start)
-            if shared >= CREEP_OVERLAP * longer and all(step.column != other.column for other in group):
-                group.append(step)
-                break
-        else:
-            creeps.append([step])
-    return [*groups.values(), *creeps]
+def _lines(known: pd.DataFrame, policy: Policy) -> list[pd.DataFrame]:
+    lines = [history.main_line(known, machine, policy) for machine in dict.fromkeys(known["machine"])]
+    return [line for line in lines if len(line) >= FEWEST_RUNS]
 
 
-def _event(group: list[Step], past: History, ledger: Ledger, floor: float) -> Event:
-    start, end = (int(np.median([getattr(step, side) for step in group])) for side in ("start", "end"))
-    measured = np.isfinite(past.levels.median[:start, [step.column for step in group]]).any(axis=1)
-    previous = past.runs[int(np.flatnonzero(measured)[-1])]
-    event = Event(group[0].kind, previous, past.runs[start], past.runs[end])
-    stepped = {_move(step, past, floor): step for step in group}
-    moves = [*stepped, *_bystanders(group, past, start, end, floor)]
-    moves.sort(key=lambda move: past.columns[move.timing.series])
-    found = findings.find(moves, floor, Origin(event.run, "step"), ledger)
-    # Where a region as a whole moved less than the floor, the few cases that crossed it did so by chance.
-    event.found = [f for f in found if f.flagged and (f.decision or f.impact >= floor * len(f.region.moves))]
-    for finding in event.found:
-        _follow_up(finding, [stepped[move] for move in finding.flagged], past)
-        event.rows += [_row(event, finding, move) for move in finding.flagged]
-    event.found = findings.ranked(event.found)
-    return event
+def _in_windows(
+    store: Store, known: pd.DataFrame, line: pd.DataFrame, chosen: list[Window], policy: Policy, excursions: bool
+) -> list[Event]:
+    place = {run: place for place, run in enumerate(line["run"])}
+    now = None
+    found: list[Event] = []
+    for window in reversed(chosen):
+        own = windows.events(store, known, line, window, policy, excursions)
+        overlap = range(window.told.stop - steps.NEARBY_RUNS, window.told.stop + 2 * steps.NEARBY_RUNS)
+        told = {change for event in found if place[event.run["run"]] in overlap for change in _moved(event)}
+        own = [event for event in own if place[event.run["run"]] not in overlap or not _moved(event) <= told]
+        if own and window.read.stop < len(line):
+            now = _now(store, line) if now is None else now
+            own = [stepping.as_it_stands(event, now) for event in own]
+        found[:0] = own
+    return found
 
 
-def _margin(past: History, column: int, floor: float) -> float:
-    return float(max(floor, MARGIN_SIGMAS * past.segments.noise[column]))
+def _moved(event: Event) -> set[tuple[str, str]]:
+    return {(row["series"], row["verdict"]) for row in event.rows}
 
 
-def _move(step: Step, past: History, floor: float) -> Move:
-    margin = _margin(past, step.column, floor)
-    verdict = "slower" if step.after > step.before else "faster"
-    return Move(past.timings[step.column], step.before, step.after, step.error, margin, verdict)
+def _now(store: Store, line: pd.DataFrame) -> dict[str, float]:
+    past = history.of_runs(store, line.iloc[-RUNS_NOW:])
+    return dict(zip(past.columns, median(past.levels.level).tolist(), strict=True))
 
 
-def _bystanders(group: list[Step], past: History, start: int, end: int, floor: float) -> list[Move]:
-    """The other series as they moved across the same runs: a rule needs to know what did not step."""
-    cleaned, noise = past.segments.cleaned, past.segments.noise
-    around = 2 if group[0].kind == "excursion" else RUNS_AROUND
-    sides = cleaned[max(0, start - RUNS_AROUND) : start], cleaned[end : end + around]
-    (before, after), counts = map(median, sides), [np.isfinite(side).sum(axis=0) for side in sides]
-    stepped = {step.column for step in group}
-    return [
-        Move(
-            past.timings[column],
-            float(before[column]),
-            float(after[column]),
-            steps.median_error(noise[column], counts[0][column], counts[1][column]),
-            _margin(past, column, floor),
-            "same",
-        )
-        for column in np.flatnonzero(np.isfinite(after - before)).tolist()
-        if column not in stepped
-    ]
-
-
-def _follow_up(finding: Finding, own: list[Step], past: History) -> None:
-    """A regression is fixed once all its series are back at their level before it."""
-    if finding.verdict != "slower" or finding.state == "noise":
-        return
-    backs = [steps.recovery(past.segments, step.column, step.end, step.before, step.after) for step in own]
-    rows = [row for row in backs if row is not None]
-    if len(rows) == len(own):
-        finding.state = "fixed"
-        finding.details.insert(0, f"Back at its level since {past.runs[max(rows)]['label']}.")
-    elif rows:
-        finding.details.insert(0, f"{len(rows):,} of its {len(own):,} flagged cases are back at their level.")
-
-
-def _row(event: Event, finding: Finding, move: Move) -> dict[str, Any]:
-    return {
-        **move.timing.columns(),
-        **{key: event.run[key] for key in ("machine", "run", "label", "time")},
-        "until": event.until["label"] if event.kind == "creep" else None,
-        "kind": event.kind,
-        "verdict": move.verdict,
-        "base_seconds": math.exp(move.before),
-        "new_seconds": math.exp(move.after),
-        "ratio": math.exp(move.change),
-        "low": math.exp(move.change - INTERVAL_ERRORS * move.scale),
-        "high": math.exp(move.change + INTERVAL_ERRORS * move.scale),
-        "commits": event.commits,
-        "environment": event.environment,
-        "finding": finding.id,
-        "statement": finding.statement,
-        "state": finding.state,
-    }
+def _levels(past: history.History, column: int) -> pd.DataFrame:
+    timing, fit = past.timings[column], past.segments
+    times = (np.exp(own[:, column]) for own in (past.levels.level, fit.cleaned, fit.fitted))
+    cells = timing.series, timing.machine, [run["run"] for run in past.runs], *times, fit.noise[column]
+    return pd.DataFrame(dict(zip(LEVEL_COLUMNS, cells, strict=True))).dropna(subset="level")

@@ -51,10 +51,8 @@ def against_baseline(store: Store, reference: str | None, policy: Policy) -> Che
     earlier = history.before(known, run, policy)
     past = history.leading_to(store, earlier, run, timings)
     previous = past.runs[-2] if past else earlier.iloc[-1].to_dict() if len(earlier) else None
-    before = pool(queries.measurements(store.path, runs=[previous["run"]])) if previous else []
-    own = {timing.series for timing in timings}
     new = [timing for timing in timings if not past or timing.series not in past.columns]
-    gone = [timing for timing in before if timing.series not in own]
+    gone = pool(queries.measurements(store.path, runs=[previous["run"]], missing_from=run["run"])) if previous else []
     baseline = past.runs[:-1] if past else []
     machine, last_seen = controls.against(run, baseline), causes.latest(store, baseline)
     result = results.assemble(

@@ -9,6 +9,7 @@ import numpy as np
 
 from opwatch.analysis.arrays import Flags, Floats, Ints, median, quantile
 from opwatch.analysis.timings import Timing
+from opwatch.store.cells import Samples
 
 LOW, HIGH = 0.05, 0.85  # quantiles of the samples
 NEAR = 0.1  # a sample this much slower than the low ones counts about a third as much
@@ -28,6 +29,14 @@ class Levels:
     samples: Floats  # how many
     processes: Floats
     rounding: Floats  # the most that the printed digits can have moved it
+
+    @classmethod
+    def blank(cls, shape: tuple[int, int]) -> "Levels":
+        return cls(*(np.full(shape, np.nan) for _ in fields(cls)))
+
+    def __setitem__(self, index: Any, levels: "Levels") -> None:
+        for field in fields(self):
+            getattr(self, field.name)[index] = getattr(levels, field.name)
 
     def __getitem__(self, index: Any) -> "Levels":
         return Levels(*(getattr(self, field.name)[index] for field in fields(self)))
@@ -63,41 +72,61 @@ class Levels:
 
 def of_timings(*runs: Sequence[Timing]) -> Levels:
     timings = [timing for run in runs for timing in run]
-    counts = [len(timing.samples) for timing in timings]
-    return summarise(
-        (len(runs), len(runs[0])),
-        np.repeat(np.arange(len(timings)), counts),
+    found = Samples(
+        *np.divmod(np.arange(len(timings)), len(runs[0])),
+        np.array([timing.resolution for timing in timings]),
+        np.array([len(timing.samples) for timing in timings]),
         np.concatenate([timing.samples for timing in timings]),
         np.concatenate([timing.processes for timing in timings]),
-        np.repeat([timing.resolution for timing in timings], counts),
     )
+    return _table((len(runs), len(runs[0])), found)
 
 
 def summarise(shape: tuple[int, int], cell: Ints, seconds: Floats, process: Ints, resolution: Floats) -> Levels:
     """The arrays have an entry a sample. `cell` is its place in the flattened table."""
-    logs = np.log(seconds)
-    order = np.lexsort((logs, cell))
-    cells, first, count = np.unique(cell[order], return_index=True, return_counts=True)
-    ordered = logs[order]
-    middle = (ordered[first + (count - 1) // 2] + ordered[first + count // 2]) / 2
-    processes, mean_low, variance = _by_process(cell, logs, process)
-    digit = np.maximum.reduceat(resolution[order], first) / np.exp(middle)
+    return _table(shape, Samples(*np.divmod(cell, shape[1]), resolution, np.ones_like(cell), seconds, process))
 
-    def table(values: Floats) -> Floats:
-        flat = np.full(shape[0] * shape[1], np.nan)
-        flat[cells] = values
-        return flat.reshape(shape)
 
-    return Levels(
-        low=table(_lows(ordered, first)),
-        median=table(middle),
-        high=table(ordered[first + (HIGH * count).astype(int)]),
-        mean_low=table(mean_low),
-        variance=table(variance),
-        samples=table(count.astype(float)),
-        processes=table(processes),
-        rounding=table(-np.log1p(-np.minimum(0.5, digit / 2))),
+def _table(shape: tuple[int, int], found: Samples) -> Levels:
+    table, (row, column, levels) = Levels.blank(shape), of_cells(found)
+    table[row, column] = levels
+    return table
+
+
+def of_cells(found: Samples) -> tuple[Ints, Ints, Levels]:
+    """The run and series of each cell, and its levels. The measurements of one cell are pooled."""
+    order = np.argsort(found.run * (found.series.max(initial=0) + 1) + found.series, kind="stable")
+    run, series, counts = found.run[order], found.series[order], found.counts[order]
+    leading = np.flatnonzero(np.diff(run, prepend=-1) | np.diff(series, prepend=-1))
+    offsets = np.cumsum(counts) - counts
+    taken = np.repeat((np.cumsum(found.counts) - found.counts)[order] - offsets, counts) + np.arange(counts.sum())
+    logs, first = np.log(found.seconds[taken]), offsets[leading]
+    count, ordered = np.diff(first, append=len(logs)), _sorted_within(logs, first)
+    middle, low = (ordered[first + (count - 1) // 2] + ordered[first + count // 2]) / 2, _lows(ordered, first)
+    processes, mean_low, variance = np.ones(len(low)), low, np.zeros(len(low))
+    if found.process.any():
+        processes, mean_low, variance = _by_process(np.repeat(np.arange(len(low)), count), logs, found.process[taken])
+    digit = np.maximum.reduceat(found.resolution[order], leading) / np.exp(middle)
+    levels = Levels(
+        low=low,
+        median=middle,
+        high=ordered[first + (HIGH * count).astype(int)],
+        mean_low=mean_low,
+        variance=variance,
+        samples=count.astype(float),
+        processes=processes,
+        rounding=-np.log1p(-np.minimum(0.5, digit / 2)),
     )
+    return run[leading], series[leading], levels
+
+
+def _sorted_within(values: Floats, first: Ints) -> Floats:
+    """Groups of one size are sorted as the rows of a table, which is far quicker than one sort by two keys."""
+    count, ordered = np.diff(first, append=len(values)), np.empty(len(values))
+    for size in np.flatnonzero(np.bincount(count)):
+        places = first[count == size, None] + np.arange(size)
+        ordered[places] = np.sort(values[places], axis=1)
+    return ordered
 
 
 def _lows(ordered: Floats, first: Ints) -> Floats:
@@ -111,10 +140,10 @@ def _lows(ordered: Floats, first: Ints) -> Floats:
 
 def _by_process(cell: Ints, logs: Floats, process: Ints) -> tuple[Floats, Floats, Floats]:
     """For each cell: its processes, the mean of their low samples, and that mean's variance."""
-    order = np.lexsort((logs, process, cell))
-    first = np.flatnonzero(np.r_[True, (np.diff(cell[order]) != 0) | (np.diff(process[order]) != 0)])
-    lows = _lows(logs[order], first)
-    owner = np.unique(cell[order][first], return_inverse=True)[1]
+    group = cell * (np.ptp(process) + 1) + process - process.min()
+    order = np.argsort(group, kind="stable")
+    first = np.flatnonzero(np.diff(group[order], prepend=-1))
+    lows, owner = _lows(_sorted_within(logs[order], first), first), cell[order[first]]
     count = np.bincount(owner).astype(float)
     mean = np.bincount(owner, lows) / count
     return count, mean, np.bincount(owner, (lows - mean[owner]) ** 2) / np.maximum(count - 1, 1) / count

@@ -1,5 +1,6 @@
 """Finds the staircases in a fit that are really a slow creep. All in natural logs."""
 
+import functools
 import itertools
 import math
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opwatch.analysis.arrays import Floats, Ints
+from opwatch.analysis.arrays import Floats, Ints, middle
 from opwatch.analysis.stairs import OUTLIER, STEP_COST, error_of
 
 SHORTEST = 8  # runs
@@ -25,7 +26,7 @@ class Ramp:
 
 def levels_of(values: Floats, bounds: list[int]) -> Floats:
     """`bounds` are where each level begins, and then where the last one ends."""
-    return np.array([np.median(values[first:end]) for first, end in itertools.pairwise(bounds)])
+    return np.array([middle(values[first:end]) for first, end in itertools.pairwise(bounds)])
 
 
 def find(values: Floats, noise: float, bounds: list[int], cost: float) -> Iterator[Ramp]:
@@ -51,12 +52,16 @@ def _best(series: Floats, noise: float, span: list[int], cost: float) -> Ramp | 
     values = series[span[0] : span[-1]]
     if len(values) <= SHORTEST:
         return None
-    ends = np.unique(np.linspace(0, len(values) - 1, ENDS_TRIED).astype(int))
-    rough, reach = _closest(values, noise, ends, ends)[0], int(np.diff(ends).max())
-    near = [np.unique(np.clip(np.linspace(end - reach, end + reach, 9).astype(int), 0, ends[-1])) for end in rough]
-    (first, last), fitted, shape = _closest(
-        values, noise, *(np.append(own, end) for own, end in zip(near, rough, strict=True))
-    )
+    padded = values[np.clip(np.arange(len(values)) + np.arange(-2, 3)[:, None], 0, len(values) - 1)]
+    smooth = np.sort(padded, axis=0)[2]
+    tamed = np.where(np.abs(values - smooth) > OUTLIER * noise, smooth, values)
+    mean = tamed.mean()
+    # With these, a ramp's product with the values is one difference.
+    sums = np.concatenate([[0], np.cumsum(np.cumsum(tamed - mean))])
+    first, last = _closest(sums, _tried(len(values), _closest(sums, _tried(len(values), None))))
+    shape = np.clip((np.arange(len(values)) - first) / (last - first), 0, 1)
+    shape -= shape.mean()
+    fitted = mean + shape @ tamed / (shape @ shape) * shape
     stairs = np.repeat(levels_of(series, span), np.diff(span))
     saved = error_of(values - stairs, noise).sum() - error_of(values - fitted, noise).sum()
     if saved + STEP_COST * (len(span) - 2) <= cost:
@@ -64,14 +69,24 @@ def _best(series: Floats, noise: float, span: list[int], cost: float) -> Ramp | 
     return Ramp(span, fitted, span[0] + first, span[0] + last, noise / math.sqrt(shape @ shape))
 
 
-def _closest(values: Floats, noise: float, firsts: Ints, lasts: Ints) -> tuple[list[int], Floats, Floats]:
-    """The ends of the ramp that fits best, its values, and its shape less its mean."""
-    pairs = np.argwhere(lasts - firsts[:, None] >= SHORTEST)
-    tried = np.column_stack([firsts[pairs[:, 0]], lasts[pairs[:, 1]]])
-    smooth = np.median(np.lib.stride_tricks.sliding_window_view(np.pad(values, 2, mode="edge"), 5), axis=1)
-    tamed = np.where(np.abs(values - smooth) > OUTLIER * noise, smooth, values)
-    shapes = np.clip((np.arange(len(values)) - tried[:, :1]) / np.diff(tried), 0, 1)
-    shapes -= shapes.mean(axis=1, keepdims=True)
-    ramps = tamed.mean() + (shapes @ tamed / (shapes**2).sum(axis=1))[:, None] * shapes
-    best = int(((ramps - tamed) ** 2).sum(axis=1).argmin())
-    return tried[best].tolist(), ramps[best], shapes[best]
+def _closest(sums: Floats, tried: tuple[Ints, Ints, Floats]) -> tuple[int, int]:
+    """The ends of the ramp with the least squared error."""
+    firsts, lasts, weights = tried
+    best = ((sums[lasts] - sums[firsts]) ** 2 * weights).argmax()
+    return int(firsts[best]), int(lasts[best])
+
+
+@functools.lru_cache(maxsize=1024)
+def _tried(runs: int, near: tuple[int, int] | None) -> tuple[Ints, Ints, Floats]:
+    """Pairs of ends, all over or near a rough pair, and what turns each one's product into the error that it saves."""
+    ends = np.unique(np.linspace(0, runs - 1, ENDS_TRIED).astype(int))
+    sides = [ends, ends]
+    if near:
+        reach = np.diff(ends).max()
+        around = [np.clip(np.linspace(end - reach, end + reach, 9).astype(int), 0, runs - 1) for end in near]
+        sides = [np.append(np.unique(own), end) for own, end in zip(around, near, strict=True)]
+    pairs = np.argwhere(sides[1] - sides[0][:, None] >= SHORTEST)
+    firsts, lasts = sides[0][pairs[:, 0]], sides[1][pairs[:, 1]]
+    length, after = lasts - firsts, runs - lasts
+    total, squares = (length - 1) / 2 + after, (length - 1) * (2 * length - 1) / (6 * length) + after
+    return firsts, lasts, 1 / (length**2 * (squares - total**2 / runs))

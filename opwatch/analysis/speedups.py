@@ -17,6 +17,7 @@ Names = str | Sequence[str] | None
 Pair = tuple[Timing, Timing]
 
 ONLY_SHAPES = "These measurements differ only in their parameters. Add a second run, device or implementation."
+ALL_READ = 50_000  # measurements
 CONVENTIONAL_BASELINES = ("cpu", "ROCm", "PyTorch", "float32", "eager", "hot", "True")
 
 
@@ -58,10 +59,11 @@ def speedup(
         "dtype": _listed(dtype),
         "impl": _listed(impl),
     }
-    timings = _filtered(
-        pool(queries.measurements(store.path, runs=wanted or list(known["run"][~known["excluded"]]))), filters
-    )
-    result = measure(timings, axis, baseline)
+    usable = known[~known["excluded"]]
+    read = wanted or _telling(store, usable, [record["run"] for record, _ in found])
+    result = measure(_filtered(pool(queries.measurements(store.path, runs=read)), filters), axis, baseline)
+    if result.axis == "run" and not wanted and len(read) < len(usable):
+        result.warnings.append(f"Only {len(read):,} of the {len(usable):,} runs were read. Name others with --run.")
     result.warnings.extend(note for _, notes in found for note in notes)
     return result
 
@@ -137,6 +139,15 @@ def candidates(timings: list[Timing], axis: str, baseline: str) -> list[str]:
     """The values that can be set against the baseline: those that share a run with it first, then the newest."""
     found = sorted(_pairings(timings, axis, baseline), key=_inside_one_run)
     return list(dict.fromkeys(matched.pairs[0][1].at(axis) for matched in reversed(found)))
+
+
+def _telling(store: Store, known: pd.DataFrame, named: list[str]) -> list[str]:
+    """The runs to read. Of a large store: those named, and each series' last two."""
+    ids = list(known["run"])
+    if known["measurements"].sum() <= ALL_READ:
+        return ids
+    last = queries.newest_runs(store.path, runs=ids)
+    return list({*named, *last, *queries.newest_runs(store.path, runs=list(set(ids) - set(last)))})
 
 
 def _pairings(timings: list[Timing], axis: str, baseline: str) -> Iterator[pairing.Pairing]:

@@ -5,12 +5,12 @@ import itertools
 import numpy as np
 from scipy.special import ndtri
 
-from opwatch.analysis.arrays import MAD_TO_SIGMA, Flags, Floats, carried_down, median, quantile
+from opwatch.analysis.arrays import MAD_TO_SIGMA, Flags, Floats, carried_down, median, middle, quantile
 
 OUTLIER = 3.5  # in noise scales: a run any further from its level counts as only this far
 STEP_COST = 33.0  # between two and three outliers' worth, so that a new level takes three runs
 CANDIDATE_LEVELS = 48
-MOST_CELLS = 1 << 23  # bounds the search's memory
+MOST_CELLS, MOST_SERIES = 1 << 22, 128  # searched at once: these bound its memory, and keep it in the CPU's cache
 
 LEAST_NOISE = 0.004
 LAGS = (1, 2, 3, 4)  # more than one, since noise lingers from run to run
@@ -21,13 +21,13 @@ TRUSTED_RUNS, LUCK = 60, 1.5
 
 def fit(table: Floats, noise: Floats) -> Floats:
     """The piecewise constant fit with the least capped squared error, plus a cost for each step."""
-    width = max(1, MOST_CELLS // (len(table) * CANDIDATE_LEVELS))
+    width = min(MOST_SERIES, max(1, MOST_CELLS // (len(table) * CANDIDATE_LEVELS)))
     parts = [slice(first, first + width) for first in range(0, table.shape[1], width)]
     starts = np.hstack([_starts(table[:, part], noise[part]) for part in parts])
     fitted = np.tile(median(table), (len(table), 1))
     for column in np.flatnonzero(starts.any(axis=0)):
         bounds = [0, *np.flatnonzero(starts[:, column]).tolist(), len(table)]
-        levels = [float(median(table[first:end, column])) for first, end in itertools.pairwise(bounds)]
+        levels = [middle(table[first:end, column]) for first, end in itertools.pairwise(bounds)]
         for index in range(1, len(bounds) - 1):
             bounds[index] = _sharpened(table[:, column], bounds[index - 1 : index + 2], *levels[index - 1 : index + 1])
         fitted[:, column] = np.repeat(levels, np.diff(bounds))
@@ -74,18 +74,21 @@ def _starts(table: Floats, noise: Floats) -> Flags:
     columns = np.arange(series)
     ranks = np.linspace(0, 1, min(runs, CANDIDATE_LEVELS))[:, None] * (np.isfinite(table).sum(axis=0) - 1)
     levels = np.take_along_axis(np.sort(table, axis=0), ranks.round().astype(int), axis=0)
-    cost, began = np.zeros(levels.shape), np.zeros(levels.shape, dtype=int)
-    best_began = np.zeros(table.shape, dtype=int)
-    for run in range(runs):
-        measured = np.isfinite(table[run])
-        afresh = np.where(measured, cost.min(axis=0) + STEP_COST, np.inf)
-        began[cost >= afresh] = run
-        cost = np.minimum(cost, afresh) + error_of(table[run] - levels, noise) * measured
-        best_began[run] = began[cost.argmin(axis=0), columns]
-    starts = np.zeros(table.shape, dtype=bool)
-    first = best_began[-1]
-    while first.any():
-        starts[first, columns] = True
-        first = np.where(first > 0, best_began[first - 1, columns], 0)
-    starts[0] = False
+    measured = np.isfinite(table)
+    # Each run's errors, which become the least cost of the runs up to it, ending at each level.
+    cost = (table / noise)[:, None] - levels / noise
+    np.fmin(np.square(cost, out=cost), OUTLIER**2, out=cost)
+    cost.transpose(0, 2, 1)[~measured] = 0
+    afresh = np.where(measured, STEP_COST, np.inf)
+    for before, now, restart in zip(cost, cost[1:], afresh[1:], strict=False):
+        restart += np.minimum.reduce(before)
+        now += np.minimum(before, restart)
+    starts, rows = np.zeros(table.shape, dtype=bool), np.arange(1, runs)[:, None]
+    end = np.full(series, runs)
+    while len(columns):
+        level = cost[end - 1, :, columns].argmin(axis=1)
+        began = (cost[:-1, level, columns] >= afresh[1:, columns]) & (rows < end)
+        first = (rows * began).max(axis=0, initial=0)
+        columns, end = columns[first > 0], first[first > 0]
+        starts[end, columns] = True
     return starts

@@ -1,9 +1,11 @@
 """A series in one run: the unit that every analysis works on."""
 
+import statistics
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,6 +18,10 @@ Item = TypeVar("Item")
 Key = TypeVar("Key")
 Filters = Mapping[str, Collection[str]]  # axis -> the values to keep; none keeps all
 COLUMNS = ("name", "case", "op", "direction", "dtype", "params", "device", "impl", "settings", "case_id")
+UNPOOLED = (
+    *("run", "label", "time", "machine", "name", "case_id", "series", "op", "direction", "dtype", "params"),
+    *("device", "impl", "settings", "assumed", "metrics", "dispatch"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +50,7 @@ class Timing:
 
     @cached_property
     def seconds(self) -> float:
-        return float(np.median(self.samples))
+        return float(statistics.median(self.samples.tolist()))
 
     @cached_property
     def family(self) -> str:
@@ -83,8 +89,10 @@ Earlier = Mapping[str, Timing]  # the cases as they were, by their series in a l
 
 def pool(measurements: pd.DataFrame) -> list[Timing]:
     """One Timing a series and run: a GEMM shape that three networks list is one case, timed thrice."""
-    groups = grouped(measurements.to_dict("records"), lambda row: (row["run"], row["series"]))
-    return [_pooled(rows) for rows in groups.values()]
+    names = list(measurements.columns)
+    columns = [_times(own) if name == "time" else own.tolist() for name, own in measurements.items()]
+    rows = (dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True))
+    return [_pooled(own) for own in grouped(rows, itemgetter("run", "series")).values()]
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -107,13 +115,27 @@ def varying(timings: Collection[Timing], axes: Iterable[str]) -> list[str]:
     return [axis for axis in dict.fromkeys(axes) if len({timing.at(axis) for timing in timings}) > 1]
 
 
+def _times(column: "pd.Series[Any]") -> list[pd.Timestamp]:
+    """A Timestamp is slow to make, so a run's rows share one."""
+    codes, distinct = pd.factorize(column)
+    return list(map(list(distinct).__getitem__, codes.tolist()))
+
+
 def _pooled(rows: list[dict[Any, Any]]) -> Timing:
-    shared = "run label time machine name case_id series op direction dtype params device impl settings assumed"
+    samples: list[float] = []
+    processes: list[int] = []
+    contexts, layers = {}, {}
+    for row in rows:
+        samples += row["samples"]
+        processes += row["processes"] or [0] * len(row["samples"])
+        if row["context"]:
+            contexts[row["context"]] = 1
+        for network, positions in row["layers"].items():
+            layers[network] = len(positions)
     return Timing(
-        **{key: rows[0][key] for key in [*shared.split(), "metrics", "dispatch"]},
-        samples=np.array([sample for row in rows for sample in row["samples"]]),
-        processes=np.array([process for row in rows for process in row["processes"] or [0] * len(row["samples"])]),
-        resolution=max(row["resolution"] for row in rows),
-        networks={row["context"]: 1 for row in rows if row["context"]}
-        | {network: len(positions) for row in rows for network, positions in row["layers"].items()},
+        **{key: rows[0][key] for key in UNPOOLED},
+        samples=np.array(samples),
+        processes=np.array(processes),
+        resolution=max(map(itemgetter("resolution"), rows)),
+        networks=contexts | layers,
     )

@@ -8,11 +8,13 @@ from datetime import UTC, datetime
 import numpy as np
 import pandas as pd
 
-from opwatch.analysis import changing, checking, comparison, history, steps
+from opwatch.analysis import changing, checking, comparison, history, windows
 from opwatch.analysis.findings import Finding
+from opwatch.analysis.history import History
 from opwatch.analysis.ledger import Ledger, first_run_of
 from opwatch.analysis.policy import Policy
-from opwatch.store import Store, decisions
+from opwatch.analysis.timings import pool
+from opwatch.store import Store, decisions, queries
 from opwatch.store.decisions import Decision, Member
 from parsers.errors import OpwatchError
 
@@ -98,12 +100,27 @@ def listing(store: Store, policy: Policy) -> pd.DataFrame:
     rows = []
     for machine in decisions.machines(store.path):
         decided = decisions.read(store.path, machine)
-        ledger = Ledger(decided, known, history.whole(store, known, machine, policy), policy)
+        line = history.main_line(known, machine, policy)
+        whole = history.of_runs(store, line) if len(line) and history.is_small(line) else None
         for decision in decided:
+            ledger = Ledger([decision], known, whole or _around(store, known, line, decision), policy)
             fixed = None if decision.state == "noise" else ledger.fixed_in(decision)
             now = {"state": "fixed" if fixed else ledger.state(decision, None), "fixed_in": labels.get(fixed)}
             rows.append(vars(decision) | now | {"label": labels[decision.run], "machine": machine})
     return pd.DataFrame(rows, columns=COLUMNS).sort_values("decided", ascending=False, ignore_index=True)
+
+
+def _around(store: Store, known: pd.DataFrame, line: pd.DataFrame, decision: Decision) -> History | None:
+    """Of a large history: its series, in the runs around the decision and in the latest."""
+    flagged = [member.series for member in decision.members.values() if member.flagged]
+    if line.empty or not flagged or decision.sign < 0 or decision.state == "noise":  # then nothing follows it up
+        return None
+    at = int((line.index < known.index[known["run"] == decision.run][0]).sum())
+    places = np.arange(len(line))
+    near = (at - windows.MARGIN <= places) & (places <= at + history.WINDOW)
+    own = pool(queries.measurements(store.path, runs=[decision.run], series=flagged))
+    chosen = line[near | (places >= len(line) - windows.MARGIN)]
+    return history.of_runs(store, chosen, history.with_references(store, own))
 
 
 def _validate(state: str, link: str | None) -> None:
@@ -153,11 +170,8 @@ def _findings_near(store: Store, run_start: str, against: str | None, policy: Po
         if against is None:
             yield from checking.against_baseline(store, run["run"], policy).found
         elif against == "step":
-            line = list(history.main_line(known, run["machine"], policy)["run"])
-            for event in changing.on_machine(store, known, run["machine"], policy, excursions=True):
-                at = line.index(event.run["run"])
-                if run["run"] in line[max(0, at - steps.NEARBY_RUNS) : at + steps.NEARBY_RUNS + 1]:
-                    yield from event.found
+            for event in changing.near(store, known, run["run"], run["machine"], policy):
+                yield from event.found
         else:
             for base in ids[ids.str.startswith(against)]:
                 yield from comparison.between(store, base, run["run"], policy).found

@@ -1,4 +1,4 @@
-"""Everything that reads the store."""
+"""Reads the store's runs, measurements and sources."""
 
 import functools
 import json
@@ -9,10 +9,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from opwatch.store.connection import reading
 from parsers import values
@@ -23,6 +21,9 @@ IDENTITY = (
     "r.run, r.label, r.time, r.machine, m.name, s.op, s.params, s.direction, s.dtype, s.device, s.impl, s.settings"
 )
 IN_ORDER = "ORDER BY r.time, r.number, m.position"
+LISTED = "(SELECT unnest(?::JSON::VARCHAR[]))"
+# A few series of every run are spread over the whole file, and DuckDB would keep each block that it had read.
+FORGETFUL = "SET threads = 4; SET memory_limit = '128MB'"
 
 
 def revision(path: Path) -> str:
@@ -46,10 +47,14 @@ def catalog(path: Path) -> pd.DataFrame:
     """What each run holds, without its shapes or times: enough to offer filters and pick defaults."""
     return _frame(
         path,
-        f"""SELECT r.run, r.machine, s.op, s.direction, s.dtype, s.device, s.impl, count(*) AS measurements
-            FROM {JOINED} WHERE m.seconds IS NOT NULL AND NOT r.excluded
-            GROUP BY r.time, r.number, r.run, r.machine, s.op, s.direction, s.dtype, s.device, s.impl
-            ORDER BY r.time, r.number, min(m.position)""",
+        """WITH kinds AS (
+               SELECT *, min(number) OVER (PARTITION BY op, direction, dtype, device, impl) AS kind FROM series),
+           held AS (
+               SELECT m.run, kind, count(*) AS measurements, min(position) AS position
+               FROM measurements m JOIN kinds ON kinds.number = m.series WHERE seconds IS NOT NULL GROUP BY ALL)
+           SELECT r.run, r.machine, s.op, s.direction, s.dtype, s.device, s.impl, held.measurements
+           FROM held JOIN runs r ON r.number = held.run JOIN series s ON s.number = held.kind
+           WHERE NOT r.excluded ORDER BY r.time, r.number, held.position""",
     )
 
 
@@ -59,14 +64,15 @@ def measurements(
     runs: Sequence[str] | None = None,
     op: str | None = None,
     case_id: str | None = None,
+    series: Sequence[str] | None = None,
+    missing_from: str | None = None,
     newest_only: bool = False,
 ) -> pd.DataFrame:
-    """`newest_only` keeps each series' last run on each machine."""
-    where, parameters = _where(runs=runs, op=op, case_id=case_id)
-    newest = (
-        "AND NOT r.excluded " * (runs is None)
-        + "QUALIFY rank() OVER (PARTITION BY m.series, r.machine ORDER BY r.time DESC, r.number DESC) = 1"
-    )
+    """`newest_only` keeps each series' last run on each machine, and `missing_from` the series that a run lacks."""
+    if newest_only:
+        runs = newest_runs(path, runs=runs, op=op, case_id=case_id, series=series)
+    where, parameters = _where(runs=runs, op=op, case_id=case_id, series=series, missing_from=missing_from)
+    newest = "QUALIFY rank() OVER (PARTITION BY m.series, r.machine ORDER BY r.time DESC, r.number DESC) = 1"
     return _frame(
         path,
         f"""SELECT {IDENTITY}, m.seconds, m.samples, m.processes, m.resolution, m.context, m.layers, m.metrics,
@@ -74,33 +80,33 @@ def measurements(
             FROM {JOINED} WHERE m.seconds IS NOT NULL {where} {newest if newest_only else ""} {IN_ORDER}""",
         parameters,
         objects=["layers", "metrics", "assumed", "dispatch"],
+        sparse=case_id is not None,
     )
 
 
-def samples(path: Path, runs: Sequence[str], series: Sequence[str], newest: int | None) -> dict[str, NDArray[Any]]:
-    """Arrays with an entry a sample: run and series (as places in the arguments), seconds, process and resolution.
-
-    `runs` come oldest first. With `newest`, older runs than that are read only for the series that those mostly lack.
-    """
-    first = max(0, len(runs) - newest) if newest else 0
-    wanted = {"wanted_runs": runs, "wanted_series": series}
+def newest_runs(
+    path: Path,
+    *,
+    runs: Sequence[str] | None = None,
+    op: str | None = None,
+    case_id: str | None = None,
+    series: Sequence[str] | None = None,
+) -> list[str]:
+    """Those that are the last on their machine to have timed some series, oldest first."""
+    where, parameters = _where(runs=runs, op=op, case_id=case_id, series=series)
     with reading(path) as connection:
-        for name, keys in wanted.items():
-            connection.register(name, pa.table({"key": pa.array(keys, pa.string()), "place": np.arange(len(keys))}))
-        older = f"""UNION ALL
-            FROM cells WHERE run < {first} AND series NOT IN (
-                SELECT series FROM recent GROUP BY series HAVING 2 * count(DISTINCT run) >= {newest})
-            QUALIFY dense_rank() OVER (PARTITION BY series ORDER BY run DESC) <= {newest} / 2"""
-        table = connection.sql(
-            f"""WITH cells AS NOT MATERIALIZED (
-                    SELECT wr.place AS run, ws.place AS series, m.samples, m.processes, m.resolution
-                    FROM {JOINED} JOIN wanted_runs wr ON wr.key = r.run JOIN wanted_series ws ON ws.key = s.key
-                    WHERE m.seconds IS NOT NULL),
-                recent AS MATERIALIZED (FROM cells WHERE run >= {first})
-                SELECT run, series, resolution, unnest(samples) AS seconds, coalesce(unnest(processes), 0) AS process
-                FROM (FROM recent {older if first else ""})"""
-        ).to_arrow_table()
-    return {name: table[name].to_numpy() for name in table.column_names}
+        found = connection.execute(
+            f"""WITH r AS MATERIALIZED (
+                    SELECT number, run, row_number() OVER (ORDER BY time, number) AS place,
+                           dense_rank() OVER (ORDER BY machine) AS machine
+                    FROM runs {"WHERE NOT excluded" * (runs is None)})
+                SELECT run FROM r WHERE place IN (
+                    SELECT max(place) FROM measurements m JOIN r ON r.number = m.run
+                    WHERE m.seconds IS NOT NULL {where} GROUP BY m.series, machine)
+                ORDER BY place""",
+            parameters,
+        ).fetchall()
+    return [run for (run,) in found]
 
 
 def failures(path: Path, *, runs: Sequence[str] | None = None) -> pd.DataFrame:
@@ -117,12 +123,19 @@ def latest_before(path: Path, run: str) -> tuple[str, bool] | None:
     """The natural base for `run`: the latest before it with its series on its machine (True), else with its cases."""
     with reading(path) as connection:
         found = connection.execute(
-            f"""WITH own AS (SELECT r.time, r.number, r.machine, m.series, s.case_id FROM {JOINED} WHERE r.run = ?)
-                SELECT r.run, own.series = m.series AND own.machine IS NOT DISTINCT FROM r.machine AS same_history
-                FROM {JOINED} JOIN own ON own.case_id = s.case_id
-                WHERE (r.time, r.number) < (own.time, own.number) AND m.seconds IS NOT NULL AND NOT r.excluded
-                ORDER BY same_history DESC, r.time DESC, r.number DESC
-                LIMIT 1""",
+            """WITH own AS (FROM runs WHERE run = ?),
+               held AS (SELECT series FROM measurements WHERE run IN (SELECT number FROM own)),
+               alike AS (
+                   SELECT number, number IN (FROM held) AS same FROM series
+                   WHERE case_id IN (SELECT case_id FROM series WHERE number IN (FROM held))),
+               sharing AS (
+                   SELECT run, bool_or(same) AS same FROM measurements m JOIN alike ON alike.number = m.series
+                   WHERE seconds IS NOT NULL GROUP BY run)
+               SELECT r.run, same AND own.machine IS NOT DISTINCT FROM r.machine AS same_history
+               FROM sharing JOIN runs r ON r.number = sharing.run, own
+               WHERE (r.time, r.number) < (own.time, own.number) AND NOT r.excluded
+               ORDER BY same_history DESC, r.time DESC, r.number DESC
+               LIMIT 1""",
             [run],
         ).fetchall()
     return (found[0][0], found[0][1]) if found else None
@@ -153,22 +166,38 @@ def source(path: Path, run: str) -> Kept:
 
 
 def _where(
-    *, runs: Sequence[str] | None, op: str | None = None, case_id: str | None = None
+    *,
+    runs: Sequence[str] | None,
+    op: str | None = None,
+    case_id: str | None = None,
+    series: Sequence[str] | None = None,
+    missing_from: str | None = None,
 ) -> tuple[str, list[object]]:
+    """Each is on a number in `measurements`, so that DuckDB can pass over the blocks that lack it."""
     conditions = {
-        "m.run IN (SELECT number FROM runs WHERE list_contains(?::VARCHAR[], run))": None
-        if runs is None
-        else list(runs),
-        "s.op = ?": op,
-        "s.case_id = ?": case_id,
+        f"m.run IN (SELECT number FROM runs WHERE run IN {LISTED})": _listed(runs),
+        "m.series IN (SELECT number FROM series WHERE op = ?)": op,
+        "m.series IN (SELECT number FROM series WHERE case_id = ?)": case_id,
+        f"m.series IN (SELECT number FROM series WHERE key IN {LISTED})": _listed(series),
+        """m.series NOT IN (SELECT series FROM measurements
+           WHERE seconds IS NOT NULL AND run IN (SELECT number FROM runs WHERE run = ?))""": missing_from,
     }
     used = {condition: value for condition, value in conditions.items() if value is not None}
     return "".join(f" AND {condition}" for condition in used), list(used.values())
 
 
-def _frame(path: Path, sql: str, parameters: Sequence[object] = (), objects: Sequence[str] = ()) -> pd.DataFrame:
+def _listed(keys: Sequence[str] | None) -> str | None:
+    """As one text, since DuckDB is slow to take a long list as a parameter."""
+    return None if keys is None else json.dumps(list(keys))
+
+
+def _frame(
+    path: Path, sql: str, parameters: Sequence[object] = (), objects: Sequence[str] = (), sparse: bool = False
+) -> pd.DataFrame:
     """Lists come as lists, JSON as dicts, times in UTC, and unknown text as None."""
     with reading(path) as connection:
+        if sparse:
+            connection.execute(FORGETFUL)
         table = connection.sql(sql, params=parameters).to_arrow_table()
     columns: dict[str, pd.Series[Any]] = {}
     for name, column in zip(table.column_names, table.columns, strict=True):
@@ -176,11 +205,12 @@ def _frame(path: Path, sql: str, parameters: Sequence[object] = (), objects: Seq
             columns[name] = column.to_pandas().dt.tz_localize("UTC")
         elif name in ("seconds", "resolution", "measurements", "failures", "partial", "excluded"):
             columns[name] = column.to_pandas()
-        elif name in ("params", "settings"):
-            columns[name] = pd.Series([dict(_typed(text)) for text in column.to_pylist()], dtype=object)
         else:
-            cells = column.to_pylist()
-            cells = [cell and json.loads(cell) for cell in cells] if name in objects else cells
+            cells = column.to_numpy() if pa.types.is_string(column.type) else column.to_pylist()
+            if name in ("params", "settings"):
+                cells = [dict(_typed(text)) for text in cells]
+            elif name in objects:
+                cells = [{} if cell == "{}" else cell and json.loads(cell) for cell in cells]
             columns[name] = pd.Series(cells, dtype=object)
     return pd.DataFrame(columns)
 
