@@ -71,3 +71,12 @@ def test_a_sentence_that_holds_a_heading_s_word_is_no_heading(parse, stray):
 def test_a_marker_on_each_line_makes_two_runs_in_any_format(parse, line):
     found = runs(parse(f"{line.format(side='After', n=2)}\n{line.format(side='Before', n=1)}"))
     assert found == [("log/Before", [pytest.approx(1)]), ("log/After", [pytest.approx(2)])]
+
+
+def test_a_list_of_names_that_starts_again_is_another_run(parse):
+    assert runs(parse(row("a", 1) + row("b", 2) + row("a", 4) + row("b", 8))) == [("log/1", [1, 2]), ("log/2", [4, 8])]
+    assert runs(parse(row("a", 1) + row("b", 2) + row("a", 4))) == [("log", [1, 4, 2])]
+
+
+def test_a_diff_of_two_logs_is_two_runs(parse):
+    assert runs(parse(f"-{row('a', 1)}+{row('a', 2)}")) == [("log/old", [1]), ("log/new", [2])]

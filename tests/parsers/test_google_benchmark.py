@@ -125,3 +125,34 @@ def test_a_program_s_own_output_under_a_legacy_header_is_no_case(parse):
     log = parse("Benchmark Time(ns) Iterations\nConv/4 100 7\nPASS 3 0\nthreads 4 8\nConv/8 100")
     assert times(log) == {"Conv/4": [1e-7]}
     assert log.skipped[0].startswith("line 5:")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "7: Benchmark Time CPU Iterations\n7: BM_a/8 1250 ns 9 ns 100",
+        "DEBUG: Benchmark Time(ns) CPU(ns) Iterations\nDEBUG: BM_a/8 1250 9 100",
+        "Benchmark Time CPU\nBM_a/8 1250 ns 9 ns",
+        "BM_a/8 1250 ns 100 rate=5M/s",
+        "- BM_a/8 1,250 ns 9 ns 1,000",
+        "| Benchmark | Time | CPU | Iterations |\n|---|---|---|---|\n| `BM_a/8` | 1.25us | 9us | 100 |",
+    ],
+)
+def test_rows_that_a_runner_tagged_or_an_author_trimmed(parse, text):
+    assert times(parse(text)) == {"BM_a/8": [1.25e-6]}
+
+
+def test_a_stddev_is_no_time_even_with_no_mean_beside_it(parse):
+    assert times(parse("BM_a 5 ms 1 ms 9\nBM_a_stddev 1 ms 1 ms 9")) == {"BM_a": [5e-3]}
+
+
+@pytest.mark.parametrize("retype", [str, lambda header: header.replace("_", " ").title()])
+def test_csv_reads_times_and_nothing_that_only_looks_like_one(parse, retype):
+    header = retype("name,iterations,real_time,cpu_time,time_unit,error_occurred,error_message")
+    log = parse(
+        f"Run on (2 X 9 MHz CPU s)\n{header}\na,9,990,1,ns,,\na,9,1.1,1,us,,\na_cv,,0.1,0.1,,,\nb,,,,,true,no\n"
+    )
+    assert [(own.samples, own.failure) for own in log.runs[0].measurements] == [
+        ([990e-9, 1.1e-6], None),
+        ([], "error occurred: no"),
+    ]

@@ -103,3 +103,29 @@ def test_text_after_a_time_does_not_cut_it_short(parse, printed):
 @pytest.mark.parametrize("printed", ["6,789", "6.789 ms"])
 def test_a_time_that_is_open_to_doubt_is_not_read(parse, printed):
     assert len(parse(record("a", "M: 1", 1) + record("b", "M: 2", printed)).runs[0].measurements) == 1
+
+
+@pytest.mark.parametrize("lines", ["{0} 1.000 -> 2.000", "-{0} 1.000\n+{0} 2.000", "{0} 2.000 (new)\n{0} 1.000 (old)"])
+def test_two_times_that_an_author_put_in_one_record_are_two_runs(parse, lines):
+    log = parse("# Name: a\n" + lines.format("Forward Execution Time (us) :") + "\n")
+    assert [(run.label, run.measurements[0].samples) for run in log.runs] == [("log/old", [1e-6]), ("log/new", [2e-6])]
+
+
+def test_a_log_copied_from_rendered_markdown_has_no_hashes(parse):
+    text = record("a", "M: 1", 2)
+    assert parse(text.replace("# ", "")).runs == parse(text).runs
+
+
+def test_the_earliest_form_s_args_keep_cases_apart(parse):
+    text = "# Benchmarking Caffe2 add\n# Input Shape: (8, 8)\nArgs: {}\nExecution Time (us) : 1.5\n"
+    assert len(parse(text.format("a") + text.format("b")).runs[0].measurements) == 2
+
+
+def test_csv_assumes_microseconds_and_splits_the_runs_that_were_appended(parse):
+    rows = "PyTorch,add,add_M1_cpu,FALSE,{0},64\nPyTorch,add,add_M1_cpu_BACKWARD,TRUE,{0},64\n"
+    header = "Benchmarking Framework,Benchmarking Module Name,Case Name,run_backward,Execution Time,Peak Memory (KB)\n"
+    log = parse(header + rows.format(1.5) + rows.format(2.5) + "Total,,,,8,\n")
+    assert [[(own.case.direction, *own.samples) for own in run.measurements] for run in log.runs] == [
+        [("forward", time), ("backward", time)] for time in (1.5e-6, 2.5e-6)
+    ]
+    assert "unit: us" in log.packed.assumptions(slice(None))

@@ -1,36 +1,108 @@
+"""What holds for every format. A new one needs a sample here."""
+
 import contextlib
+import json
 import random
+import re
 import textwrap
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from opwatch import OpwatchError, examples
+from opwatch import OpwatchError
 from opwatch.store.rows import Source
 from opwatch.store.writes import Prepared
-from parsers.records import Options
+from parsers import limits, read
+from parsers.records import Options, digest, series_keys
 
 
-def head(name, lines):
-    return "".join((examples.FOLDER / name).read_text().splitlines(keepends=True)[:lines])
+def as_json(value):
+    return json.dumps(value).replace("[{", "[\n{").replace("}, {", "},\n{") + "\n"
 
 
+def nvbench_state(name, seconds):
+    return {
+        "name": name,
+        "summaries": [{"tag": "nv/cold/time/gpu/mean", "data": [{"name": "value", "value": seconds}]}],
+    }
+
+
+def dashboard_record(name, value):
+    return {"benchmark": {"name": name}, "metric": {"name": "latency", "unit": "us", "benchmark_values": [value]}}
+
+
+# Each holds the same two times.
+TIMES = [12.5e-6, 37.25e-6]
 SAMPLES = {
-    "opbench-console": head("embedding-cpu-cuda.txt", 17),
-    "miopen-table": head("embedding-backward-miopen.txt", 17),
-    "gbench-console": head("gemm-stand-in.txt", 16) + "BM_café 1.5 µs 1.5 µs 100\n",
-    "lua-cat": head("cat-stand-in.txt", 5),
-    "tf-legacy": head("slice-stand-in.txt", 5),
-    "tidy-csv": "run,time,name,seconds\nr,2026-01-01,café/n:1,0.5\nr,2026-01-01,b,0.25\n",
-    "gbench-json": '{"context": {"num_cpus": 2},\n"benchmarks": [\n{"name": "a/1", "real_time": 1.5}\n]}\n',
     "run-file": (
         '{"opwatch_run":1,"label":"a","time":"2026-01-01","machine":null,"commit":null,"branch":null,"dirty":null,'
         '"settings":{"threads":1},"environment":{"cpu":"Z80"}}\n'
         '{"type":"case","case":0,"device":"cpu","name":"n","op":"o","direction":"forward","dtype":"f32","params":{"M":1},'
-        '"layers":{}}\n{"type":"samples","case":0,"process":0,"seconds":[0.5]}\n{"type":"end"}\n'
+        '"layers":{}}\n{"type":"samples","case":0,"process":0,"seconds":[12.5e-6,37.25e-6]}\n{"type":"end"}\n'
     ),
+    "tidy-csv": "run,name,seconds\nr,café/n:1,1.25e-05\nr,b,3.725e-05\n",
+    "pytest-json": as_json(
+        {
+            "machine_info": {},
+            "benchmarks": [{"name": "a", "stats": {"median": 12.5e-6}}, {"name": "b", "stats": {"median": 37.25e-6}}],
+        }
+    ),
+    "nvbench-json": as_json(
+        {"benchmarks": [{"name": "a", "states": [nvbench_state("x", "1.25e-05"), nvbench_state("y", "3.725e-05")]}]}
+    ),
+    "gha-benchmark": as_json([{"name": "a", "unit": "us", "value": 12.5}, {"name": "b", "unit": "ns", "value": 37250}]),
+    "gbench-json": as_json(
+        {
+            "context": {},
+            "benchmarks": [{"name": "a", "real_time": 12.5, "time_unit": "us"}, {"name": "b", "real_time": 37250}],
+        }
+    ),
+    "asv": as_json({"commit_hash": "abc", "results": {"time_a": 12.5e-6, "time_b": 37.25e-6}}),
+    "opbench-json": as_json([{"test_name": "a", "latency": 12.5}, {"test_name": "b", "latency": 37.25}]),
+    "dashboard-json": as_json([dashboard_record("a", 12.5), dashboard_record("b", 37.25)]),
+    "opbench-csv": "Case Name,run_backward,Execution Time\nadd_M1,False,12.500\nadd_M2,False,37.250\n",
+    "gbench-csv": 'name,iterations,real_time,cpu_time,time_unit\n"a",9,12.5,1,us\n"b",9,0.03725,1,ms\n',
+    "benchstat-csv": ",a,,b,,,\n,sec/op,CI,sec/op,CI,vs base,P\nA-8,1.25e-05,1%,3.725e-05,1%,+198.00%,p=0.000 n=10\n",
+    "opbench-console": (
+        "# Benchmarking PyTorch: add\n# Name: add_M1\n# Input: M: 1\nForward Execution Time (us) : 12.500\n\n"
+        "# Benchmarking PyTorch: add\n# Name: add_M2\n# Input: M: 2\nForward Execution Time (us) : 37.250\n"
+    ),
+    "opbench-observer": (
+        'PyTorchObserver {"type": "a", "metric": "latency", "unit": "us", "value": "12.5"}\n'
+        'PyTorchObserver {"type": "b", "metric": "latency", "unit": "ms", "value": "0.03725"}\n'
+    ),
+    "lua-cat": (
+        "Sum of 10 trials\nCatArray for\t2\tsize\t8\t1D Tensors took\t0.000125\tseconds.\n"
+        "CatArray for\t4\tsize\t8\t1D Tensors took\t0.0003725\tseconds.\n"
+    ),
+    "torch-compare": (
+        "[----- add -----]\n        |  eager\n1 threads: ------\n     a  |  12.50\n     b  |  37.25\n\n"
+        "Times are in microseconds (us).\n"
+    ),
+    "torch-measurement": "".join(
+        f"<torch.utils.benchmark.utils.common.Measurement object at 0x7f00>\n{title}\n  Median: {time} us\n"
+        "  2 measurements, 10 runs per measurement, 1 thread\n"
+        for title, time in (("a + b", "12.50"), ("a * b", "37.25"))
+    ),
+    "pytest-console": "Name (time in us)  Min  Median  Rounds\ntest_a  1.00  12.50  5\ntest_b  1.00  37.25  5\n",
+    "nvbench-console": (
+        "## copy\n| N | Samples | CPU Time | Noise | GPU Time |\n|---|---|---|---|---|\n"
+        "| 1 | 9x | 1 ms | 1% | 12.500 us |\n| 2 | 9x | 1 ms | 1% | 37.250 us |\n"
+    ),
+    "miopen-table": "op\tsize\tROCm\tMIOpen\tImprovement\nAbs\t[2 8]\t37250\t12500\t2.98\n",
+    "gbench-console": "Benchmark  Time  CPU  Iterations\nBM_café  12.5 µs  1.5 µs  100\nBM_b  37250 ns  9 ns  100\n",
+    "benchstat": "name  old time/op  new time/op  delta\nBM_a/8  12.5µs ± 1%  37.25µs ± 2%  +198.00% (p=0.008 n=5+5)\n",
+    "base-new": "Benchmark  Base (ns)  New (ns) Improvement\nBM_a/8  37250  12500  +66.4%\n",
+    "gbench-compare": (
+        "Benchmark  Time  CPU  Time Old  Time New  CPU Old  CPU New\nBM_a/8  +1.9800  +0.0000  12500  37250  7  7\n"
+    ),
+    "tf-legacy": "Benchmark  Time(ns) Iterations\nBM_a/8  12500  100\t 5.0MB/s\nBM_a/9  37250  100\t 5.0MB/s\n",
+    "triton": "add:\n     N  Triton (ms)\n0  1.0     0.012500\n1  2.0     0.037250\n",
+    "table": "| shape | before | after |\n|---|---|---|\n| 8x8 | 12.5 µs | 37.25 µs |\n",
 }
+OPTIONS = {"gbench-compare": {"unit": "ns"}}
+SECOND_ROW = {"tidy-csv": b"r,b", "triton": b"1  2.0"}  # a first row alone has nothing to show that it is cut
 SAVED_AS = {
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
     "UTF-8 with a mark": lambda text: text.encode("utf-8-sig"),
@@ -40,15 +112,69 @@ SAVED_AS = {
     "in a CI log": lambda text: textwrap.indent(text, "2026-03-04T10:00:00.1234567Z ", lambda _: True).encode(),
     "fenced": lambda text: f"```text\n{text}```\n".encode(),
     "indented": lambda text: textwrap.indent(text, "    ").encode(),
+    "tabs turned to spaces": lambda text: text.expandtabs(16).encode(),
+    "under a title": lambda text: f"Nightly results, as measured\n\n{text}".encode(),
+    "between empty rows": lambda text: f"\n\n{text}\n\n".encode(),
 }
 
 
-@pytest.mark.parametrize("name", SAMPLES)
-@pytest.mark.parametrize("form", SAVED_AS)
-def test_a_log_reads_the_same_however_it_was_saved(parse, name, form):
-    clean = parse(SAMPLES[name])
-    assert clean.format == name
-    assert parse(SAVED_AS[form](SAMPLES[name])).runs == clean.runs
+def results(log):
+    return [[(found.series, found.samples) for found in run.measurements] for run in log.runs]
+
+
+def samples(log):
+    return sorted(sample for run in log.runs for found in run.measurements for sample in found.samples)
+
+
+@pytest.mark.parametrize("name", read.FORMATS)
+def test_a_log_reads_the_same_however_it_was_saved(parse, name):
+    clean = parse(SAMPLES[name], **OPTIONS.get(name, {}))
+    assert (clean.format, samples(clean)) == (name, pytest.approx(TIMES))
+    assert list(series_keys(clean.packed.kinds)) == [digest(*kind.series) for kind in clean.packed.kinds]
+    for form, save in SAVED_AS.items():
+        log = parse(save(SAMPLES[name]), **OPTIONS.get(name, {}))
+        assert (log.format, results(log)) == (name, results(clean)), form
+
+
+@pytest.mark.parametrize("name", ["tidy-csv", "opbench-csv", "gbench-csv"])
+def test_a_csv_reads_the_same_from_a_spreadsheet_with_decimal_commas(parse, name):
+    saved = re.sub(r"(?<=\d)\.", ",", SAMPLES[name].replace(",", ";")).replace("\n", "\n;;\n")
+    assert parse(f"Nightly results;;\n{saved}").runs == parse(SAMPLES[name]).runs
+
+
+@pytest.mark.parametrize("name", read.FORMATS)
+def test_a_log_cut_short_at_any_byte_gives_no_wrong_number_in_silence(parse, name):
+    content, wrong = SAMPLES[name].encode(), {}
+    for length in range(content.index(SECOND_ROW.get(name, b"")), len(content)):
+        with contextlib.suppress(OpwatchError):
+            log = parse(content[:length], **OPTIONS.get(name, {}))
+            found = samples(log)
+            if any(sample not in map(pytest.approx, TIMES) for sample in found) and "cut short" not in str(
+                log.warnings
+            ):
+                wrong[content[:length][-12:]] = found
+    assert not wrong
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("BM_a 1 ns 1 ns 1\n" + "x" * (limits.LINE_CHARACTERS + 1), "line 2 is over the limit"),
+        ('{"context": {}, "benchmarks": ' + "[" * 101 + "]" * 101 + "}", "nested over the limit"),
+        ('{"context": {}, "benchmarks": ' + "[" * 100_000, "nested over the limit"),
+        ("name,seconds" + "".join(f",c{n}" for n in range(limits.TABLE_COLUMNS)) + "\n", "limit of 500 columns"),
+        ("name,seconds\n" + "x" * (limits.RESULT_LINE_CHARACTERS + 1) + ",1\n", "a cell is over the limit"),
+    ],
+    ids=["line", "nesting", "endless nesting", "columns", "cell"],
+)
+def test_what_is_past_a_limit_is_refused(parse, content, message):
+    with pytest.raises(OpwatchError, match=message):
+        parse(content)
+
+
+def test_a_line_too_long_for_a_result_is_passed_over_aloud(parse):
+    log = parse("cc " * limits.RESULT_LINE_CHARACTERS + "\n" + SAMPLES["gbench-console"])
+    assert (samples(log), log.skipped) == (TIMES, ["line 1: over 10,000 characters long"])
 
 
 @pytest.mark.parametrize(
@@ -82,20 +208,18 @@ def test_a_named_format_is_used_in_place_of_the_detected_one(parse):
         parse(SAMPLES["tf-legacy"], format="lua-cat")
 
 
-PIECES = st.sampled_from(
-    ["", "0", "-", ",", '"', "\n", "\t", "e999", "nan", "null", "[", "(", "/", ":", "9" * 400, "\\ud800"]
-)
+PIECES = st.sampled_from([*'0-+,"\n\t[(/:|±│ ', "", "e999", "nan", "null", "true", "[]", "{}", "9" * 400, "\\ud800"])
 
 
-@settings(derandomize=True, max_examples=600, deadline=None, database=None, suppress_health_check=list(HealthCheck))
-@given(
-    st.sampled_from(list(SAMPLES.values())), st.lists(st.tuples(st.floats(0, 1), st.integers(0, 6), PIECES), max_size=3)
-)
-def test_a_damaged_log_gives_records_that_can_be_stored_or_an_opwatch_error(parse, text, edits):
+@pytest.mark.parametrize("name", read.FORMATS)
+@settings(derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@given(edits=st.lists(st.tuples(st.integers(0, 10_000), st.integers(0, 6), PIECES), min_size=1, max_size=3))
+def test_a_damaged_log_gives_records_that_can_be_stored_or_an_opwatch_error(parse, name, edits):
+    text = SAMPLES[name]
     for where, length, piece in edits:
-        at = int(where * len(text))
+        at = where % len(text)
         text = text[:at] + piece + text[at + length :]
     with contextlib.suppress(OpwatchError):
-        log = parse(text)
-        assert all(0 < sample < 1e10 for run in log.runs for found in run.measurements for sample in found.samples)
+        log = parse(text, **OPTIONS.get(name, {}))
+        assert all(0 < sample < 1e10 for sample in samples(log))
         assert Prepared([Source("log", b"", Options(), log.runs[0].time, log)]).measurements[0].num_rows > 0
