@@ -53,6 +53,8 @@ class Server:
         return self._ask(f"runs/{quote(run, safe='')}/check", asked)
 
     def _ask(self, path: str, asked: Mapping[str, object], body: bytes | None = None) -> dict[str, Any]:
+        if not (access.token().isascii() and access.token().isprintable()):
+            raise Unreachable(f"{access.TOKEN_VARIABLE} must be plain ASCII, on one line. Choose another.")
         headers = {"Content-Type": "application/octet-stream"}
         headers |= {"Authorization": f"Bearer {access.token()}"} if access.token() else {}
         query = urlencode({name: value for name, value in asked.items() if value}, doseq=True, errors="replace")

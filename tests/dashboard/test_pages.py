@@ -5,6 +5,7 @@ import math
 
 import pandas as pd
 import pytest
+import streamlit
 from streamlit.testing.v1 import AppTest
 
 import opwatch
@@ -27,6 +28,7 @@ STORES = {
 @pytest.fixture
 def open_page(store, monkeypatch):
     monkeypatch.setenv("OPWATCH_DB", str(store.path))
+    monkeypatch.setattr(streamlit, "get_option", {"server.address": "127.0.0.1"}.get)
 
     def open_page(title, **query):
         app = AppTest.from_string(f"from opwatch.dashboard import shell\nshell._page({title!r})", default_timeout=60)
@@ -290,3 +292,17 @@ def test_the_import_page_takes_a_table_s_time_columns_and_unit(open_page, store)
     next(box for box in app.selectbox if box.label == "Unit").set_value("ms").run()
     app.button[0].click().run()
     assert list(store.measurements()["seconds"]) == [2.5e-3]
+
+
+def test_open_to_the_network_the_dashboard_is_read_only_until_given_the_token(open_page, regressed, monkeypatch):
+    def controls_of(app):
+        return {button.label for button in app.button} & {"Save", "Start", "Delete for good"} or app.text_area
+
+    monkeypatch.setattr(streamlit, "get_option", {"server.address": "0.0.0.0"}.get)
+    for title in ("Overview", "Case", "Runs", "Import"):
+        app = open_page(title, part="edit")
+        assert not controls_of(app) and "only" in app.info[0].value
+    monkeypatch.setenv("OPWATCH_TOKEN", "secret")
+    app = open_page("Runs", part="edit")
+    assert not controls_of(app.sidebar.text_input[0].set_value("guess").run())
+    assert controls_of(app.sidebar.text_input[0].set_value("secret").run()) == {"Save", "Start", "Delete for good"}
