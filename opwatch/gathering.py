@@ -1,40 +1,21 @@
 """Finds the logs in what a user names: files, folders, globs, archives and standard input."""
 
 import glob
-import gzip
-import io
-import lzma
 import os
 import sys
-import tarfile
-import zipfile
-import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path, PurePosixPath
-from typing import IO
+from pathlib import Path
 
-from parsers import limits, spreadsheet
+from opwatch.unpacking import ASV_SUITE, NEVER_LOGS, File, Unread, is_hidden, printable, read_limited, unpacked
+from parsers import limits
 from parsers.errors import OpwatchError
 from parsers.formats import asv
 
+__all__ = ["STDIN", "File", "Place", "Unread", "files", "places", "unpacked"]
+
 STDIN = "-"
-ASV_SUITE, ASV_MACHINE = "benchmarks.json", "machine.json"
-NEVER_LOGS = {
-    *(".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".html", ".css"),
-    *(".py", ".pyc", ".lua", ".sh", ".c", ".cc", ".cpp", ".cu", ".h", ".o", ".so", ".duckdb", ".wal"),
-}
-DAMAGED = (
-    OSError,
-    EOFError,
-    RuntimeError,
-    ValueError,
-    zlib.error,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-    tarfile.TarError,
-)
 
 
 @dataclass(frozen=True)
@@ -44,23 +25,6 @@ class Place:
     path: Path
     name: str  # what its runs are labelled by: as much of its path as tells it from the others
     found: bool = False  # in a folder, and not named by the user
-
-
-@dataclass(frozen=True)
-class File:
-    shown: str  # in messages
-    name: str
-    content: bytes
-    saved: datetime
-    companion: bytes = b""
-    warning: str = ""
-
-
-@dataclass(frozen=True)
-class Unread:
-    shown: str
-    reason: str
-    harmless: bool = False  # it is of a kind that is never a log, and the user did not name it
 
 
 def places(paths: Iterable[str | os.PathLike[str]]) -> list[Place | Unread]:
@@ -82,127 +46,30 @@ def places(paths: Iterable[str | os.PathLike[str]]) -> list[Place | Unread]:
 
 
 def files(place: Place) -> Iterator[File | Unread]:
-    shown = "standard input" if str(place.path) == STDIN else _as_text(str(place.path))
+    shown = "standard input" if str(place.path) == STDIN else printable(str(place.path))
     if place.found and place.path.suffix.lower() in NEVER_LOGS:
         yield Unread(shown, "not a log", harmless=True)
         return
     try:
         if str(place.path) == STDIN:
-            content, saved = _limited(sys.stdin.buffer), datetime.now(UTC)
+            content, saved = read_limited(sys.stdin.buffer), datetime.now(UTC)
         else:
             limits.check_size(place.path.stat().st_size)
             with place.path.open("rb") as stream:
-                content, saved = _limited(stream), datetime.fromtimestamp(place.path.stat().st_mtime, UTC)
+                content, saved = read_limited(stream), datetime.fromtimestamp(place.path.stat().st_mtime, UTC)
     except OSError as error:
         yield Unread(shown, f"{error.strerror}. Check the path.")
     except OpwatchError as error:
         yield Unread(shown, str(error))
     else:
-        yield from unpacked(File(shown, _as_text(place.name), content, saved, _suite_beside(place.path, content)))
-
-
-def unpacked(file: File) -> Iterator[File | Unread]:
-    """The file itself, or what is in it."""
-    return _Unpacker().unpack(file, 0)
-
-
-class _Unpacker:
-    def __init__(self) -> None:
-        self._bytes = 0
-
-    def unpack(self, file: File, depth: int) -> Iterator[File | Unread]:
-        content = file.content
-        if content.startswith((b"\x1f\x8b", b"\xfd7zXZ")):
-            members = self._decompressed(file)
-        elif content.startswith((b"PK\x03\x04", b"PK\x05\x06")) and not spreadsheet.is_one(content):
-            members = self._zipped(file)
-        elif content[257:262] == b"ustar":
-            members = self._tarred(file)
-        else:
-            yield Unread(file.shown, "asv's own description", harmless=True) if _describes_asv(file) else file
-            return
-        try:
-            if depth == limits.ARCHIVE_DEPTH:
-                raise OpwatchError(f"archives are nested over the limit of {depth} levels. Unpack the outer ones.")
-            count = 0
-            for count, member in enumerate(members, 1):  # noqa: B007
-                yield from self.unpack(member, depth + 1) if isinstance(member, File) else [member]
-            if not count:
-                raise OpwatchError("this archive holds no files. Check how it was made.")
-        except OpwatchError as error:
-            yield Unread(file.shown, str(error))
-        except DAMAGED as error:
-            yield Unread(file.shown, f"this archive is damaged ({str(error)[:80]}). Copy or pack it again.")
-
-    def _decompressed(self, file: File) -> Iterator[File | Unread]:
-        """A stream that breaks off gives what came before."""
-        kept, warning = bytearray(), ""
-        opener = gzip.open if file.content[0] == 0x1F else lzma.open
-        with opener(io.BytesIO(file.content)) as stream:
-            try:
-                while chunk := stream.read1(1 << 20):
-                    kept += chunk
-                    limits.check_size(len(kept), what="unpacked, this is")
-            except EOFError:
-                warning = (
-                    "the compressed file is cut short. The whole lines before that were read, and the rest is lost"
-                )
-                del kept[kept.rfind(b"\n") + 1 :]
-        self._count(len(kept))
-        name = file.name.removesuffix(".gz").removesuffix(".xz")
-        yield File(file.shown, name, bytes(kept), file.saved, file.companion, warning)
-
-    def _zipped(self, file: File) -> Iterator[File | Unread]:
-        archive = zipfile.ZipFile(io.BytesIO(file.content))
-        members = {member.filename: member for member in archive.infolist() if not member.is_dir()}
-        self._count(sum(member.file_size for member in members.values()))
-        sizes = {name: (member.file_size, _zip_time(member, file.saved)) for name, member in members.items()}
-        yield from _members(file, sizes, archive.open)
-
-    def _tarred(self, file: File) -> Iterator[File | Unread]:
-        with tarfile.open(fileobj=io.BytesIO(file.content), mode="r:") as archive:
-            members = [member for member in archive if member.isfile()]
-            self._count(sum(member.size for member in members))
-            sizes = {member.name: (member.size, datetime.fromtimestamp(member.mtime, UTC)) for member in members}
-            yield from _members(file, sizes, lambda name: archive.extractfile(name) or io.BytesIO())
-
-    def _count(self, size: int) -> None:
-        self._bytes += size
-        limits.check_size(self._bytes, limits.UNPACKED_BYTES, "unpacked, this is")
-
-
-def _members(
-    file: File, sizes: dict[str, tuple[int, datetime]], open_member: Callable[[str], IO[bytes]]
-) -> Iterator[File | Unread]:
-    """Nothing is written to disk, so a member's name is only ever a label."""
-    suites: dict[str, bytes] = {}
-    for name, (size, saved) in sorted(sizes.items()):
-        path, shown = PurePosixPath(name), f"{file.shown}/{_as_text(name)}"
-        if any(map(_is_hidden, path.parts)):
-            continue
-        if path.suffix.lower() in NEVER_LOGS:
-            yield Unread(shown, "not a log", harmless=True)
-            continue
-        try:
-            limits.check_size(size)
-            content, suite = _limited(open_member(name)), name.replace(f"{path.parent.name}/{path.name}", ASV_SUITE)
-            if suite != name and suite in sizes and suite not in suites:
-                suites[suite] = asv.describe(_limited(open_member(suite)))
-        except OpwatchError as error:
-            yield Unread(shown, str(error))
-        except DAMAGED as error:
-            yield Unread(shown, f"it cannot be unpacked ({str(error)[:80]}). Unpack it with another tool.")
-        else:
-            yield File(
-                shown, f"{file.name.partition('.')[0]}/{_as_text(str(path))}", content, saved, suites.get(suite, b"")
-            )
+        yield from unpacked(File(shown, printable(place.name), content, saved, _suite_beside(place.path, content)))
 
 
 def _in_folder(folder: Path) -> list[Place]:
     found = []
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not _is_hidden(name))
-        paths = [Path(parent, name) for name in sorted(names) if not _is_hidden(name)]
+        folders[:] = sorted(name for name in folders if not is_hidden(name))
+        paths = [Path(parent, name) for name in sorted(names) if not is_hidden(name)]
         found += [Place(path, path.relative_to(folder).as_posix(), True) for path in paths if os.path.isfile(path)]
     return found
 
@@ -230,37 +97,3 @@ def _suite_beside(path: Path, content: bytes) -> bytes:
         return asv.describe(suite.read_bytes()) if suite.stat().st_size <= limits.FILE_BYTES else b""
     except OSError:
         return b""
-
-
-def _describes_asv(file: File) -> bool:
-    name = PurePosixPath(file.name).name
-    return (name == ASV_SUITE and bool(asv.describe(file.content))) or (
-        name == ASV_MACHINE and b'"arch"' in file.content
-    )
-
-
-def _limited(stream: IO[bytes]) -> bytes:
-    chunks, size = [], 0
-    while chunk := stream.read(1 << 24):
-        chunks.append(chunk)
-        limits.check_size(size := size + len(chunk))
-    return b"".join(chunks)
-
-
-def _zip_time(member: zipfile.ZipInfo, fallback: datetime) -> datetime:
-    try:
-        return datetime(*member.date_time, tzinfo=UTC) if member.date_time[0] > 1980 else fallback
-    except ValueError:
-        return fallback
-
-
-def _is_hidden(name: str) -> bool:
-    return (name.startswith(".") and name not in (".", "..", ".asv", ".benchmarks")) or name in (
-        "__MACOSX",
-        "__pycache__",
-    )
-
-
-def _as_text(name: str) -> str:
-    """A file's name need not be valid text."""
-    return name.encode(errors="replace").decode()

@@ -1,13 +1,13 @@
 """Splits a console log into runs, so that "before" is never averaged with "after".
 
 A name that comes back after a heading, a header or any other text begins another run. A name that
-comes back with nothing in between is a repetition.
+comes back with nothing in between is a repetition, unless the whole list of names does.
 """
 
 import itertools
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -17,6 +17,7 @@ from parsers.text import describe_lines
 
 BASE_WORDS = {"before", "old", "was", "base", "baseline", "master", "main", "trunk", "original", "unpatched"}
 NEW_WORDS = {"after", "new", "now", "pr", "patch", "patched", "change", "commit", "diff"}
+DIFF_SIGNS = {"-": "old", "+": "new"}
 HEADING = re.compile(r"[#*=].*|.*:|(before|after|with|without|w/o)\b.*|\S+( \S+)?", re.IGNORECASE)
 MARKER = re.compile(r"\[?(before|after|old|new|was|now|base|PR)\]?:? (.*)", re.IGNORECASE)
 NOT_A_CAPTION = re.compile(r"warning|error|\.(py|cc|cpp|h)\b|^[IWE]\d{4} |^\$ |--\w", re.IGNORECASE)
@@ -114,7 +115,8 @@ class Blocks:
         block.keys.add((self._named_alike and measurement.name, measurement.series))
 
     def log(self) -> Log:
-        groups = _base_first(_into_runs(self._blocks))
+        blocks = [part for block in self._blocks for part in _passes(block)] if self._named_alike else self._blocks
+        groups = _base_first(_into_runs(blocks))
         prefixes = Counter(group[0].prefix for group in groups)
         runs = [
             Run(
@@ -128,9 +130,8 @@ class Blocks:
         for (earlier, first), (later, second) in itertools.pairwise(zip(runs, groups, strict=True)):
             if first[0].side != "new" and second[0].side != "base" and (first[0].side or second[0].side):
                 _keep_in_order(earlier, later)
-                if (
-                    len(second[0].captions) == 1 and not second[0].prefix
-                ):  # "Pixel 4 / Before / ... / After": the title covers both
+                # In "Pixel 4 / Before / ... / After", the title covers both.
+                if len(second[0].captions) == 1 and not second[0].prefix:
                     later.heading = " ".join([*first[0].captions[-2:-1], *second[0].captions])
         return Log(
             runs, skipped=describe_lines(self._unread, "looks like a result, but is cut short or in another layout")
@@ -141,6 +142,18 @@ def _heading(block: _Block, unique: bool) -> str | None:
     if block.prefix:
         return block.prefix if unique else " ".join([*block.captions[-1:], block.prefix])
     return " ".join(block.captions[-2:]) or None
+
+
+def _passes(block: _Block) -> list[_Block]:
+    """A list of names that is printed again from its start is another run, whose header was trimmed."""
+    if not 1 < len(block.keys) < len(block.measurements):
+        return [block]
+    rows = [list(own) for _, own in itertools.groupby(block.measurements, lambda row: (row.name, row.series))]
+    names, length = [own[0].name for own in rows], len(block.keys)
+    if names != names[:length] * (len(rows) // length):
+        return [block]
+    first, *later = (list(itertools.chain(*rows[start : start + length])) for start in range(0, len(rows), length))
+    return [replace(block, measurements=first), *(replace(block, measurements=own, captions=[]) for own in later)]
 
 
 def _into_runs(blocks: list[_Block]) -> list[list[_Block]]:

@@ -79,20 +79,30 @@ def _tidy(log: Log) -> None:
     for run in log.runs:
         dropped += sum(map(_drop_unusable_numbers, run.measurements))
         run.measurements = [m for m in run.measurements if m.samples or m.failure]
-        if len({measurement.series for measurement in run.measurements}) < len(run.measurements):
+        if _repeats_a_series(run.measurements):
             run.measurements = _merge_repetitions(run.measurements)
             _keep_names_apart(run.measurements)
     log.skipped += unusable(dropped)
     log.runs = [run for run in log.runs if run.measurements]
 
 
+def _repeats_a_series(measurements: list[Measurement]) -> bool:
+    """The cases are quicker to compare, and mostly differ."""
+    if len({measurement.case.id for measurement in measurements}) == len(measurements):
+        return False
+    return len({measurement.series for measurement in measurements}) < len(measurements)
+
+
 def _drop_unusable_numbers(measurement: Measurement) -> int:
     """Tools print zero, NaN and the like where nothing was measured."""
     if measurement.metrics and not math.isfinite(sum(measurement.metrics.values())):
         measurement.metrics = {name: value for name, value in measurement.metrics.items() if math.isfinite(value)}
-    usable = [units.SHORTEST <= sample <= units.LONGEST for sample in measurement.samples]
-    if all(usable):
+    for sample in measurement.samples:
+        if not units.SHORTEST <= sample <= units.LONGEST:
+            break
+    else:
         return 0
+    usable = [units.SHORTEST <= sample <= units.LONGEST for sample in measurement.samples]
     measurement.samples = list(itertools.compress(measurement.samples, usable))
     if measurement.processes:
         measurement.processes = list(itertools.compress(measurement.processes, usable))

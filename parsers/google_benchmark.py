@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from parsers import dates, naming, units
-from parsers.blocks import Blocks
+from parsers.blocks import DIFF_SIGNS, Blocks, side_of
 from parsers.records import Log, Measurement
 from parsers.text import Text
 
@@ -22,11 +22,32 @@ COMPARISON = re.compile(
     re.IGNORECASE,
 )
 RULE = re.compile(r"-{5,}")
+# What ctest, logcat or a debug build puts before the header, and so before every row.
+TAGGED_HEADER = re.compile(r"(\S.{0,99}[]:|]) Benchmark Time(?: ?\(| CPU)")
+SIGNED = re.compile(r"([+-]) ?([A-Za-z_]\S*+)(.*)")
 
 
 def lines(text: Text) -> list[str]:
-    """Each line with single spaces, and without the quote or comment mark that pasting gave it."""
-    return [line.lstrip("/#>* ") for line in text.spaced]
+    """Each line with single spaces, and without the quote, comment mark or tag that pasting or a runner gave it."""
+    return _without_signs(_without_tags([line.lstrip("/#>* ").removeprefix("DEBUG: ") for line in text.spaced]))
+
+
+def _without_tags(lines: list[str]) -> list[str]:
+    header = next(filter(None, (TAGGED_HEADER.match(line) for line in lines if " Benchmark Time" in line)), None)
+    if not header or side_of(header[1]):
+        return lines
+    tag = re.compile("^" + r"\d++".join(map(re.escape, re.split(r"\d+", header[1]))) + "(?: |$)")
+    return [tag.sub("", line) for line in lines]
+
+
+def _without_signs(lines: list[str]) -> list[str]:
+    """In a diff, a name is under both signs. Otherwise they are bullets, or only there for the colour."""
+    signed = {place: row for place, line in enumerate(lines) if line[:1] in "+-" and (row := SIGNED.fullmatch(line))}
+    removed, added = ({row[2] for row in signed.values() if row[1] == sign} for sign in "-+")
+    for place, row in signed.items():
+        marker = "" if removed.isdisjoint(added) else f"{DIFF_SIGNS[row[1]]} "
+        lines[place] = marker + row[2] + row[3]
+    return lines
 
 
 def read_context(line: str, blocks: Blocks) -> bool:
@@ -45,7 +66,7 @@ def read_context(line: str, blocks: Blocks) -> bool:
 
 def timed(name: str, number: str, unit: str | None, usual: str | None = "ns") -> Measurement:
     """A row that holds a time, or an aggregate of times: `fold_aggregates` tells them apart."""
-    measurement = _named(name)
+    measurement = _known(name).copy()
     units.set_time(measurement, number, unit, usual)
     return measurement
 
@@ -60,33 +81,18 @@ def fold_aggregates(log: Log, known_plain: Collection[str] = ()) -> Log:
     """Drop the rows that summarise repetitions. A case with nothing else keeps its median or mean."""
     dropped = stood_in = 0
     for run in log.runs:
-        plain = {row.name for row in run.measurements}
-        aggregates: dict[str, set[str]] = defaultdict(set)
-        for name in plain:
-            if name.endswith(STATISTICS) and (match := AGGREGATE.fullmatch(name)):
-                aggregates[match[1]].add(match[2])
+        names = {row.name for row in run.measurements}
+        aggregates = _aggregates(names.difference(known_plain))
         if not aggregates:
             continue
         kept = []
         for row in run.measurements:
-            match = AGGREGATE.fullmatch(row.name)
-            stem = row.name.rpartition("_")[0]
-            if (
-                not match
-                and row.name not in aggregates
-                and "stddev" in aggregates.get(stem, ())
-                and ENDS_IN_ARGUMENT.search(stem)
-            ):
-                dropped += 1  # a statistic of the user's own, such as _iqr
-            elif row.name in known_plain or not match or not _summarises(match[1], match[2], aggregates[match[1]]):
+            stem, _, statistic = row.name.rpartition("_")
+            printed = aggregates.get(stem, set())
+            if statistic not in printed:
                 kept.append(row)
-            elif match[1] not in plain and match[2] == next((k for k in STANDS_IN if k in aggregates[match[1]]), None):
-                case = _named(match[1])
-                case.samples, case.resolution, case.metrics = row.samples, row.resolution, row.metrics
-                case.unitless = row.unitless
-                case.settings |= row.settings
-                case.assumed |= {key: value for key, value in row.assumed.items() if key == "unit"}
-                kept.append(case)
+            elif stem not in names and statistic == next((own for own in STANDS_IN if own in printed), None):
+                kept.append(_standing_in(stem, row))
                 stood_in += 1
             else:
                 dropped += 1
@@ -111,9 +117,35 @@ def prefer_wall_time(log: Log) -> Log:
     return log
 
 
-def _summarises(stem: str, kind: str, kinds: set[str]) -> bool:
+def _aggregates(names: set[str]) -> dict[str, set[str]]:
+    """A case's name -> the statistics printed of it."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for name in names:
+        if name.endswith(STATISTICS) and (match := AGGREGATE.fullmatch(name)):
+            found[match[1]].add(match[2])
+    if len(found) == len(names) > 1 and set().union(*found.values()) in ({"mean"}, {"median"}):
+        return found  # a log that was cut down to one statistic
+    aggregates = {stem: printed for stem, printed in found.items() if _summarises(stem, printed)}
+    for name in names.difference(found) if aggregates else ():
+        stem, _, statistic = name.rpartition("_")
+        if "stddev" in aggregates.get(stem, ()) and ENDS_IN_ARGUMENT.search(stem):
+            aggregates[stem].add(statistic)  # the user's own, such as _iqr
+    return aggregates
+
+
+def _summarises(stem: str, statistics: set[str]) -> bool:
     """`BM_reduce_mean` and `BM_reduce_max` are benchmarks, unless a `BM_reduce_stddev` gives them away."""
-    return bool(ENDS_IN_ARGUMENT.search(stem)) or {"mean", "stddev"} <= kinds or kind in ("BigO", "RMS")
+    telling = statistics & {"stddev", "BigO", "RMS"} or {"mean", "median"} == statistics
+    return stem != "BM" and bool(telling or ENDS_IN_ARGUMENT.search(stem))
+
+
+def _standing_in(name: str, aggregate: Measurement) -> Measurement:
+    case = _named(name)
+    case.samples, case.resolution, case.metrics = aggregate.samples, aggregate.resolution, aggregate.metrics
+    case.unitless = aggregate.unitless
+    case.settings |= aggregate.settings
+    case.assumed |= {key: value for key, value in aggregate.assumed.items() if key == "unit"}
+    return case
 
 
 def _named(name: str) -> Measurement:
@@ -122,8 +154,10 @@ def _named(name: str) -> Measurement:
 
 @functools.lru_cache(maxsize=naming.NAMES_KEPT)
 def _known(name: str) -> Measurement:
-    measurement = naming.from_name(
-        ABBREVIATED.sub(lambda size: str(int(size[1]) * 1024 ** " kMG".index(size[2])), name)
-    )
+    measurement = naming.from_new_name(ABBREVIATED.sub(_in_full, name))
     measurement.name = name
     return measurement
+
+
+def _in_full(size: re.Match[str]) -> str:
+    return str(int(size[1]) << 10 * " kMG".index(size[2]))

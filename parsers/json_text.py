@@ -15,7 +15,7 @@ START = re.compile(r'(?:\[\s{0,999})?\{\s{0,999}"')
 STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
 TOKEN = re.compile(rf"{STRING}|[][{{}},]")
 NOT_A_BRACKET = re.compile(rf'{STRING}|[^][{{}}"]+')
-C_NON_FINITE = re.compile(r'(?<=": )-?(?:nan|inf)(?=\s{0,999}[,}])')
+C_NON_FINITE = re.compile(r'": ?-?(?:nan(?:\(ind\))?|inf)(?=\s{0,999}[,}])')
 JSON_LINE = re.compile(rf"(?:{STRING}|[][{{}},:\s]|[\d.eE+-]++(?![:\w])|true|false|null|NaN|Infinity)*+")
 MOST_BREAKS = 100
 CLOSERS = {"{": "}", "[": "]"}
@@ -45,12 +45,12 @@ def objects(value: object, *keys: str) -> list[dict[str, Any]]:
 
 
 def mentions(text: Text, *keys: str) -> bool:
-    return all(f'"{key}"' in text for key in keys)
+    return '"' in text and all(f'"{key}"' in text for key in keys)
 
 
 def read(text: Text) -> Documents:
     found, position, cleaned = Documents(), 0, False
-    whole = C_NON_FINITE.sub("NaN", text.whole)
+    whole = C_NON_FINITE.sub('": NaN', text.whole)
     while start := START.search(whole, position):
         try:
             value, position = _decode(whole, start.start())
@@ -89,7 +89,9 @@ def _without_stray_lines(text: str, start: int, error: int, stray: list[int]) ->
     last_json = max((place for place, line in enumerate(lines) if line.strip() and line.strip()[-1] in "}]"), default=0)
     for place, line in enumerate(lines[:last_json]):
         if '":' not in line and not JSON_LINE.fullmatch(line):
-            lines[place] = ""
+            # Google Benchmark leaves a record's line open while the next benchmark runs, and adds the comma later.
+            before_a_record = line.endswith(",") and lines[place + 1].strip() == "{"
+            lines[place] = "}" * line.lstrip().startswith("}") + "," * before_a_record
             stray.append(before + place + 1)
     return text[:first] + "\n".join(lines)
 

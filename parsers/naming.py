@@ -24,18 +24,17 @@ RENAMED_PARAMS = {
 def from_fields(name: str, op: str, fields: dict[str, Value], direction: str = "forward") -> Measurement:
     """For a log that states the op and its fields apart from the name."""
     params = dict(fields)
-    dtype, device, threads = (params.pop(key, None) for key in ("dtype", "device", "threads"))
-    stated = str(params.get("direction")).lower()
-    if stated in values.DIRECTIONS:
+    dtype, device, threads = params.pop("dtype", None), params.pop("device", None), params.pop("threads", None)
+    if "direction" in params and (stated := str(params["direction"]).lower()) in values.DIRECTIONS:
         direction = values.DIRECTIONS[stated]
         del params["direction"]
     case = Case(op, params, None if dtype is None else values.dtype(str(dtype)), direction)
-    return Measurement(
-        name,
-        _reference_spelling(case),
-        device=None if device is None else values.device(str(device)),
-        settings={} if threads is None else {"threads": threads},
-    )
+    measurement = Measurement(name, _reference_spelling(case))
+    if device is not None:
+        measurement.device = values.device(str(device))
+    if threads is not None:
+        measurement.settings["threads"] = threads
+    return measurement
 
 
 def from_name(name: str, columns: dict[str, Value] | None = None) -> Measurement:
@@ -43,23 +42,25 @@ def from_name(name: str, columns: dict[str, Value] | None = None) -> Measurement
 
     `columns` are fields printed beside the name, which overrule those in it.
     """
-    return _from_name(name, columns) if columns else _known_name(name).copy()
+    return from_new_name(name, columns) if columns else _known_name(name).copy()
 
 
 @functools.lru_cache(maxsize=NAMES_KEPT)
 def _known_name(name: str) -> Measurement:
-    return _from_name(name, None)
+    return from_new_name(name)
 
 
-def _from_name(name: str, columns: dict[str, Value] | None) -> Measurement:
+def from_new_name(name: str, columns: dict[str, Value] | None = None) -> Measurement:
+    """As `from_name`, for a caller that keeps the names it has seen."""
     family, *parts = values.split(name, "/")
     family = values.mask_addresses(family) or name
     fields: dict[str, Value] = {}
     positional: list[Value] = []
     for part in parts:
-        if RUN_OPTION.fullmatch(part):
+        field = (None, values.parse(part)) if part.isdecimal() else _field(part)
+        if field is None:
             continue
-        key, value = _field(part)
+        key, value = field
         if key is None or key in fields:
             positional.append(value if key is None else part)
         else:
@@ -90,14 +91,18 @@ def machine(cpu: object, cores: object, gpu: object = None) -> str | None:
 def assume(measurement: Measurement, *, dtype: str | None = None, device: str | None = None) -> Measurement:
     """Fill in what the log leaves out but its tool's convention says, and mark it."""
     if dtype and measurement.case.dtype is None:
-        measurement.case = replace(measurement.case, dtype=dtype)
+        case = measurement.case
+        measurement.case = Case(case.op, case.params, dtype, case.direction)
         measurement.assumed["dtype"] = dtype
     if device and measurement.device is None:
         measurement.device = measurement.assumed["device"] = device
     return measurement
 
 
-def _field(part: str) -> tuple[str | None, Value]:
+@functools.lru_cache(maxsize=NAMES_KEPT)
+def _field(part: str) -> tuple[str | None, Value] | None:
+    if RUN_OPTION.fullmatch(part):
+        return None
     if values.DEVICE.fullmatch(part):
         return "device", part
     if part.lower().removeprefix("torch.") in values.DTYPES and part.lower() != "long":
@@ -122,7 +127,7 @@ def _reference_spelling(case: Case) -> Case:
         params = {"inputs": params.pop("N"), "shape": params.pop("sizes")} | params
     elif op == "cat" and type(params.get("shape")) is int:
         params["shape"] = (params["shape"],)
-    return replace(case, op=op, params=params)
+    return Case(op, params, case.dtype, case.direction)
 
 
 def _xnnpack_gemm(name: str, kernel: str, positional: list[Value], fields: dict[str, Value]) -> Measurement | None:

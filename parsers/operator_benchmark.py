@@ -9,6 +9,7 @@ from parsers.records import Measurement, Value
 GRADIENT = re.compile(r"_bwd(all|\d+)(?=_|$)")
 BACKWARD = "_BACKWARD"
 VALUED = re.compile(r"([A-Za-z]+?)(-?[\d.]+(?:e-?\d+)?|[(\[].*[)\]]|True|False|None|torch\.\w+)")
+KEYED = re.compile(r"\s*+(\w++): (.*)")
 DEVICE = re.compile(r"(?:device)?(cpu|cuda(?::\d+)?|mps|xpu|musa)")
 
 
@@ -48,7 +49,7 @@ def _fields(inputs: str) -> dict[str, Value]:
     fields: dict[str, str] = {}
     key = "input"
     for part in values.split(inputs, ","):
-        if keyed := re.match(r"\s*(\w+): (.*)", part):
+        if keyed := KEYED.match(part):
             key = keyed[1]
             fields[key] = keyed[2]
         else:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -71,6 +72,12 @@ class Packed:
             for (what, value), count in counts.items()
             if count
         ]
+
+    def assumed_as(self, write: Callable[[dict[str, str]], str]) -> list[str]:
+        """What each kind assumes. Few differ, so each is written once."""
+        sets, of_kind = self._assumed
+        written = [write(dict(items)) for items in sets]
+        return [written[number] for number in of_kind.tolist()]
 
     @cached_property
     def _assumed(self) -> tuple[list[tuple[tuple[str, str], ...]], NDArray[np.int64]]:

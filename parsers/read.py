@@ -38,6 +38,7 @@ _IN_ORDER = [
     "dashboard-json",
     "opbench-csv",
     "gbench-csv",
+    "benchstat-csv",
     "opbench-console",
     "opbench-observer",
     "lua-cat",

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -66,13 +67,27 @@ class Measurement:
 
     @property
     def series(self) -> tuple[str, str | None, str | None, tuple[tuple[str, Value], ...]]:
-        return self.case.id, self.device, self.impl, tuple(sorted(self.settings.items())) if self.settings else ()
+        settings = self.settings.items()
+        return self.case.id, self.device, self.impl, tuple(sorted(settings) if len(settings) > 1 else settings)
 
     def copy(self) -> "Measurement":
-        """Of what a name or a row says: all but the samples and what comes with them."""
+        """Of what a name or a row says: all but the samples and what comes with them.
+
+        The arguments are positional since that is faster, and this runs for every row of a log.
+        """
         return Measurement(
-            *(self.name, self.case, [], None, 0.0, self.device, self.impl, self.settings.copy(), self.context),
-            *({}, {}, self.assumed.copy()),
+            self.name,
+            self.case,
+            [],
+            None,
+            0.0,
+            self.device,
+            self.impl,
+            self.settings.copy(),
+            self.context,
+            {},
+            {},
+            self.assumed.copy(),
         )
 
 
@@ -105,8 +120,22 @@ class Log:
     unit_advice: str = ""  # what to tell a user whose log states no unit
 
 
-_SORTED = json.JSONEncoder(sort_keys=True)
+_SORTED = json.JSONEncoder(sort_keys=True, check_circular=False)
 
 
 def digest(*parts: object) -> str:
-    return hashlib.sha256(_SORTED.encode(parts).encode()).hexdigest()[:16]
+    return _hashed(_SORTED.encode(parts))
+
+
+def series_keys(measurements: Iterable[Measurement]) -> Iterator[str]:
+    """The `digest` of each one's series. Few differ in more than their case, so the rest is encoded once."""
+    endings: dict[str, str] = {}
+    for measurement in measurements:
+        alike = repr((measurement.device, measurement.impl, measurement.settings))
+        if alike not in endings:
+            endings[alike] = _SORTED.encode(measurement.series[1:]).removeprefix("[")
+        yield _hashed(f'["{measurement.case.id}", {endings[alike]}')
+
+
+def _hashed(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -56,7 +56,7 @@ class Text:
     @cached_property
     def spaced(self) -> list[str]:
         """The lines with one space between their words: tabs and alignment vary with how a log was saved."""
-        return [" ".join(line.split()) for line in self.lines]
+        return list(map(" ".join, map(str.split, self.lines)))
 
     @cached_property
     def open_line(self) -> int | None:
@@ -107,6 +107,11 @@ def _unstamped(text: str) -> str:
     if filled > 1 and len(ANY_STAMP.findall(ends)) > 0.8 * filled:
         return ANY_STAMP.sub("", text)
     return CI_STAMP.sub("", text) if CI_STAMP.search(ends) else text
+
+
+def maybe_cut(line: int) -> list[str]:
+    """For a last time that nothing shows to be whole or not: pasted logs often lack their last line break too."""
+    return describe_lines([line], "the file ends in this time with no line break. Check that it is not cut short")
 
 
 def describe_lines(numbers: list[int], why: str) -> list[str]:

@@ -1,7 +1,6 @@
 """Printed times."""
 
 import functools
-from decimal import Decimal
 
 from parsers.errors import OpwatchError
 from parsers.records import Measurement
@@ -33,20 +32,28 @@ def check_unit(text: str) -> str:
 
 def seconds(number: str, unit: str) -> float:
     """Scaled in decimal, so that 6.789 us is 6.789e-06 exactly."""
-    power = POWERS[check_unit(unit)]
-    return float(Decimal(number).scaleb(power)) if "e" in number or "E" in number else float(f"{number}e{power}")
+    digits, _, exponent = number.lower().partition("e")
+    return float(f"{digits}e{int(exponent) + _power(unit)}" if exponent else digits + _exponent(unit))
 
 
 def resolution(number: str, unit: str = "s") -> float:
     """The seconds in the last digit of `number`."""
-    if "e" in number or "E" in number:
-        return seconds(f"1e{Decimal(number).as_tuple().exponent}", unit)
-    return _last_digit(len(number.partition(".")[2]), unit)
+    digits, _, exponent = number.lower().partition("e")
+    return _last_digit(int(exponent or 0) - len(digits.partition(".")[2]), unit)
+
+
+def _power(unit: str) -> int:
+    return POWERS[check_unit(unit)]
 
 
 @functools.lru_cache(maxsize=256)
-def _last_digit(decimals: int, unit: str) -> float:
-    return seconds(f"1e-{decimals}", unit)
+def _exponent(unit: str) -> str:
+    return f"e{_power(unit)}"
+
+
+@functools.lru_cache(maxsize=256)
+def _last_digit(power: int, unit: str) -> float:
+    return seconds(f"1e{power}", unit)
 
 
 def set_time(measurement: Measurement, number: str, unit: str | None, usual: str | None = None) -> None:
@@ -55,11 +62,19 @@ def set_time(measurement: Measurement, number: str, unit: str | None, usual: str
         unit, measurement.unitless = "s", True
         if usual:
             measurement.assumed["unit"] = usual
-    measurement.samples, measurement.resolution = [seconds(number, unit)], resolution(number, unit)
+    if "e" in number or "E" in number:
+        measurement.samples, measurement.resolution = [seconds(number, unit)], resolution(number, unit)
+    else:  # the same, but quicker
+        measurement.samples = [float(number + _exponent(unit))]
+        measurement.resolution = _last_digit(-len(number.partition(".")[2]), unit)
 
 
 def set_times(measurement: Measurement, numbers: list[object], unit: str | None, usual: str | None = None) -> None:
     """As `set_time`, for JSON's numbers, which are not rounded. What is no number becomes 0, and is dropped later."""
     set_time(measurement, "0", unit, usual)
-    finite = [number if type(number) in (int, float) and 0 < number < 1e300 else 0 for number in numbers]  # type: ignore[operator]
-    measurement.samples, measurement.resolution = [seconds(repr(number), unit or "s") for number in finite], 0.0
+    usable = [number if _is_usable(number) else 0 for number in numbers]
+    measurement.samples, measurement.resolution = [seconds(repr(number), unit or "s") for number in usable], 0.0
+
+
+def _is_usable(number: object) -> bool:
+    return isinstance(number, int | float) and not isinstance(number, bool) and 0 < number < 1e300

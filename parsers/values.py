@@ -1,5 +1,6 @@
 """Typed parameter values, and one spelling for each dtype, device and direction."""
 
+import functools
 import math
 import re
 
@@ -41,6 +42,7 @@ def mask_addresses(text: str) -> str:
     return ADDRESS.sub("", text) if "0x" in text else text
 
 
+@functools.lru_cache(maxsize=1 << 12)
 def parse(text: str, depth: int = 0) -> Value:
     """`(2, 3)`, `[2 3]` and `2x3` are one shape. What has no other type stays text."""
     text = text.strip()
@@ -61,7 +63,7 @@ def parse(text: str, depth: int = 0) -> Value:
 
 def rank(value: object) -> int:
     """A shape's count of dims, and 0 for anything but a shape."""
-    return len(value) if isinstance(value, tuple) and all(type(size) is int for size in value) else 0
+    return len(value) if isinstance(value, tuple) and set(map(type, value)) == {int} else 0
 
 
 def from_repr(value: object) -> Value:

@@ -7,10 +7,6 @@ from typing import Any, Protocol
 from parsers.values import rank
 
 ELEMENT_BYTES = {"float64": 8, "float32": 4, "float16": 2, "bfloat16": 2, "int64": 8, "int32": 4, "int8": 1, "uint8": 1}
-KNOWN_OPS = {
-    *("gemm", "matmul", "mm", "addmm", "linear", "bmm", "scaled_dot_product_attention", "conv2d"),
-    *("embedding", "embedding_bag", "cat", "slice", "softmax", "layer_norm", "add", "sum", "topk"),
-}
 
 
 class Shaped(Protocol):
@@ -28,11 +24,10 @@ class Shaped(Protocol):
 
 def work(case: Shaped) -> tuple[float, str] | None:
     """The amount and its unit: FLOPs for the matrix products, and bytes for the ops that mostly move data."""
-    if case.op not in KNOWN_OPS:
-        return None
-    if product := _product(case):
+    family, sizes = _family(case), _sizes(case)
+    if product := _product(case, family, sizes):
         return product[0], "FLOPs"
-    match _family(case), _sizes(case):
+    match family, sizes:
         case "embedding", {"input_size": indices, "dim": dim}:
             moved = indices * dim
         case "embedding backward", {"input_size": indices, "dim": dim, "vocab": vocab}:
@@ -55,15 +50,15 @@ def work(case: Shaped) -> tuple[float, str] | None:
 
 def flops_and_bytes(case: Shaped) -> tuple[float, float] | None:
     """For a roofline. The bytes are the least that it can move: each input and its output once."""
-    product, element = _product(case), ELEMENT_BYTES.get(case.dtype or "")
+    product, element = _product(case, _family(case), _sizes(case)), ELEMENT_BYTES.get(case.dtype or "")
     return (product[0], product[1] * element) if product and element else None
 
 
 def elements(value: object) -> float | None:
     """A number as it is, and a shape as its count of elements."""
-    if isinstance(value, tuple) and rank(value):
-        return float(math.prod(value[:16]))
-    return float(value) if isinstance(value, int | float) and not isinstance(value, bool) else None
+    if type(value) is int or isinstance(value, float):
+        return float(value)
+    return float(math.prod(value[:16])) if isinstance(value, tuple) and rank(value) else None
 
 
 def _family(case: Shaped) -> str:
@@ -71,12 +66,15 @@ def _family(case: Shaped) -> str:
 
 
 def _sizes(case: Shaped) -> dict[str, float]:
-    return {key: size for key, value in case.params.items() if (size := elements(value)) and size > 0}
+    try:
+        return {key: size for key, value in case.params.items() if (size := elements(value)) and size > 0}
+    except OverflowError:  # a seed or a hash, and no size
+        return {}
 
 
-def _product(case: Shaped) -> tuple[float, float] | None:
+def _product(case: Shaped, family: str, sizes: dict[str, float]) -> tuple[float, float] | None:
     """Its FLOPs, and the elements of its inputs and output."""
-    match _family(case), _sizes(case):
+    match family, sizes:
         case ("gemm" | "matmul" | "mm" | "addmm", {"M": m, "N": n, "K": k}) | (
             "linear",
             {"tokens": m, "out_features": n, "in_features": k},

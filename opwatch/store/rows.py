@@ -1,10 +1,8 @@
 """A parsed source as rows of the store's tables."""
 
-import functools
 import hashlib
 import json
 import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -12,9 +10,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from parsers.packing import Packed
-from parsers.records import Log, Measurement, Options, digest
+from parsers.records import Log, Measurement, Options, digest, series_keys
 
 RUN_ID_LENGTH = 10
 QUICK_PACKING_FROM = 4 << 20  # bytes. Above it, zlib's usual level would take longer than the import
@@ -55,24 +54,18 @@ class Source:
     @cached_property
     def fingerprints(self) -> list[str | None]:
         """The same for a dated run in any file, so that a history which has grown adds only its new runs."""
-        packed, found = self.packed, list[str | None]()
-        names = np.array(
-            [zlib.crc32(repr((kind.name, kind.device, kind.impl)).encode()) for kind in packed.kinds]
-            if any(run.dated for run in self.log.runs)
-            else []
-        )
-        for place, run in enumerate(self.log.runs):
-            span = packed.span(place)
-            samples = packed.samples[packed.offsets[span.start] : packed.offsets[span.stop]]
-            numbers = (
-                hashlib.sha256(samples.tobytes() + names[packed.kind[span]].tobytes()).hexdigest() if run.dated else ""
-            )
-            found.append(
-                digest(self.given_options, str(run.time), run.commit, run.machine, run.label, numbers)
-                if run.dated
-                else None
-            )
-        return found
+        return [self._fingerprint(place) if run.dated else None for place, run in enumerate(self.log.runs)]
+
+    def _fingerprint(self, place: int) -> str:
+        packed, run, span = self.packed, self.log.runs[place], self.packed.span(place)
+        samples = packed.samples[packed.offsets[span.start] : packed.offsets[span.stop]]
+        content = hashlib.sha256(samples.tobytes() + self._name_sums[packed.kind[span]].tobytes()).hexdigest()
+        return digest(self.given_options, str(run.time), run.commit, run.machine, run.label, content)
+
+    @cached_property
+    def _name_sums(self) -> NDArray[np.int64]:
+        names = (repr((kind.name, kind.device, kind.impl)) for kind in self.packed.kinds)
+        return np.array([zlib.crc32(name.encode()) for name in names], np.int64)
 
     def assumptions(self, places: range) -> list[str]:
         """What these runs do not state, in words."""
@@ -147,7 +140,7 @@ class Series:
     def table(self) -> pa.Table:
         examples, cases = self._examples, [example.case for example in self._examples]
         texts = {
-            "key": [digest(*example.series) for example in examples],
+            "key": list(series_keys(examples)),
             "case_id": [case.id for case in cases],
             "op": [case.op for case in cases],
             "direction": [case.direction for case in cases],
@@ -155,7 +148,7 @@ class Series:
             "params": [_json(case.params) for case in cases],
             "device": [example.device for example in examples],
             "impl": [example.impl for example in examples],
-            "settings": [_json(example.settings) for example in examples],
+            "settings": _each_once([example.settings for example in examples]),
         }
         return pa.table({"number": np.arange(len(examples))} | _as_text(texts))
 
@@ -166,9 +159,9 @@ def of_measurements(source: Source, series: Series) -> pa.Table:
     texts = {
         "name": [kind.name for kind in kinds],
         "context": [kind.context for kind in kinds],
-        "layers": [_json(kind.layers) for kind in kinds],
-        "metrics": [_json(kind.metrics) for kind in kinds],
-        "assumed": [_repeated_json(tuple(kind.assumed.items())) for kind in kinds],
+        "layers": [json.dumps(kind.layers) if kind.layers else "{}" for kind in kinds],
+        "metrics": [json.dumps(kind.metrics) if kind.metrics else "{}" for kind in kinds],
+        "assumed": packed.assumed_as(json.dumps),
         "failure": [kind.failure for kind in kinds],
         "dispatch": [None if kind.dispatch is None else json.dumps(kind.dispatch) for kind in kinds],
     }
@@ -180,10 +173,10 @@ def of_measurements(source: Source, series: Series) -> pa.Table:
         }
         | _as_text(texts)
     ).take(packed.kind)
+    run_starts = np.searchsorted(packed.run, np.arange(len(source.log.runs)))
     own = {
         "run": packed.run,
-        "position": np.arange(len(packed.run))
-        - np.searchsorted(packed.run, np.arange(len(source.log.runs)))[packed.run],
+        "position": np.arange(len(packed.run)) - run_starts[packed.run],
         "seconds": pa.array(packed.medians, from_pandas=True),
         "samples": pa.LargeListArray.from_arrays(packed.offsets, packed.samples),
     }
@@ -194,10 +187,12 @@ def _as_text(columns: dict[str, Any]) -> dict[str, pa.Array]:
     return {name: pa.array(cells, pa.large_string()) for name, cells in columns.items()}
 
 
+def _each_once(values: list[dict[str, Any]]) -> list[str]:
+    """As JSON, for values of which few differ."""
+    keys = list(map(repr, values))
+    written = {key: _json(value) for key, value in dict(zip(keys, values, strict=True)).items()}
+    return [written[key] for key in keys]
+
+
 def _json(value: dict[str, Any]) -> str:
     return json.dumps(value) if value else "{}"
-
-
-@functools.lru_cache(maxsize=64)
-def _repeated_json(items: Sequence[tuple[str, str]]) -> str:
-    return json.dumps(dict(items))

@@ -1,10 +1,12 @@
 """Adds runs to the store, each once."""
 
-from collections.abc import Sequence
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 import numpy as np
@@ -63,36 +65,60 @@ def _against_store(connection: duckdb.DuckDBPyConnection, sources: Sequence[Sour
         """SELECT run, label, source, place, fingerprint, sha256, held FROM runs JOIN sources USING (source)
            WHERE sha256 IN (FROM wanted) OR run IN (FROM wanted) OR fingerprint IN (FROM wanted) ORDER BY number"""
     ).fetchall()
-    known: dict[object, tuple[str, str]] = {}
-    by_bytes: dict[str, list[tuple[str, str, str, int]]] = {}
+    known = _Known(map(_StoredRun._make, stored))
+    return [known.admit(source) for source in sources]
 
-    def note(run: str, label: str, source: str, place: int, fingerprint: str | None, sha256: str, held: int) -> None:
-        known.update(dict.fromkeys(filter(None, [run, (source, place), fingerprint]), (run, label)))
-        by_bytes.setdefault(sha256, []).append((run, label, source, held))
 
-    for row in stored:
-        note(*row)
-    found = []
-    for source in sources:
-        same_bytes, earlier = by_bytes.get(source.sha256, []), Earlier()
+class _StoredRun(NamedTuple):
+    id: str
+    label: str
+    source: str
+    place: int
+    fingerprint: str | None
+    sha256: str
+    held: int  # how many runs were read from its source
+
+
+class _Known:
+    """The runs that the store has, and those that the sources before in the same batch will add."""
+
+    def __init__(self, runs: Iterable[_StoredRun]) -> None:
+        self._by_key: dict[object, _StoredRun] = {}
+        self._by_bytes: dict[str, list[_StoredRun]] = defaultdict(list)
+        for run in runs:
+            self._note(run)
+
+    def admit(self, source: Source) -> Earlier:
+        same_bytes, held = self._by_bytes[source.sha256], len(source.run_ids)
         # Another version of opwatch may have divided it otherwise. Only `runs reparse` changes that.
-        earlier.had = {
-            run: label for run, label, origin, held in same_bytes if origin == source.id and held != len(source.run_ids)
-        }
-        for place, (run_id, fingerprint) in enumerate(
-            [] if earlier.had else zip(source.run_ids, source.fingerprints, strict=True)
-        ):
-            if twin := known.get(run_id) or known.get((source.id, place)) or known.get(fingerprint):
-                earlier.had[twin[0]] = twin[1]
+        had = {run.id: run.label for run in same_bytes if run.source == source.id and run.held != held}
+        new = []
+        for place, run_id in enumerate([] if had else source.run_ids):
+            label, fingerprint = str(source.log.runs[place].label), source.fingerprints[place]
+            run = _StoredRun(run_id, label, source.id, place, fingerprint, source.sha256, held)
+            if twin := next(filter(None, map(self._by_key.get, _keys(run))), None):
+                had[twin.id] = twin.label
             else:
-                earlier.places.append(place)
-                earlier.added[run_id] = str(source.log.runs[place].label)
-                earlier.measured += source.measured(place)
-        earlier.other_options = {run: label for run, label, _, _ in same_bytes if run not in earlier.had}
-        for place, (run_id, label) in zip(earlier.places, earlier.added.items(), strict=True):
-            note(run_id, label, source.id, place, source.fingerprints[place], source.sha256, len(source.run_ids))
-        found.append(earlier)
-    return found
+                new.append(run)
+        earlier = Earlier(
+            places=[run.place for run in new],
+            added={run.id: run.label for run in new},
+            measured=sum(source.measured(run.place) for run in new),
+            had=had,
+            other_options={run.id: run.label for run in same_bytes if run.id not in had},
+        )
+        for run in new:
+            self._note(run)
+        return earlier
+
+    def _note(self, run: _StoredRun) -> None:
+        self._by_key.update(dict.fromkeys(_keys(run), run))
+        self._by_bytes[run.sha256].append(run)
+
+
+def _keys(run: _StoredRun) -> list[object]:
+    """Two runs that share any of these are one."""
+    return [key for key in (run.id, (run.source, run.place), run.fingerprint) if key]
 
 
 def insert(connection: duckdb.DuckDBPyConnection, prepared: Prepared, chosen: Sequence[Sequence[int]]) -> None:
@@ -113,10 +139,8 @@ def insert(connection: duckdb.DuckDBPyConnection, prepared: Prepared, chosen: Se
         table = table.set_column(0, "run", [of_rows])
         table = table.set_column(table.column_names.index("series"), "series", [series[table["series"].to_numpy()]])
         measurements.append(table if of_rows.all() else table.filter(of_rows > 0))
-    connection.register(
-        "new_sources",
-        pa.Table.from_pylist([row for row, places in zip(prepared.sources, chosen, strict=True) if places]),
-    )
+    sources = list(itertools.compress(prepared.sources, chosen))
+    connection.register("new_sources", pa.Table.from_pylist(sources))
     connection.register("new_runs", pa.Table.from_pylist(runs))
     connection.register("new_measurements", pa.concat_tables(measurements))
     connection.execute(

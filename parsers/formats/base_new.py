@@ -18,7 +18,7 @@ CLOCK = re.compile(r"\b(wall|real|cpu)[ -]?(?:clock )?times?\b", re.IGNORECASE)
 
 
 def matches(text: Text) -> bool:
-    lines = google_benchmark.lines(text) if "%" in text else []
+    lines = google_benchmark.lines(text) if "%" in text or "New (ns) Improvement" in text else []
     return any(HEADER.match(line) or (line.startswith("BM_") and _is_headless_row(line)) for line in lines)
 
 

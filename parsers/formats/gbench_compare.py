@@ -11,7 +11,7 @@ from parsers.text import Text
 TITLE = "compare.py output"
 
 HEADER = re.compile(r"Benchmark Time CPU (?:Time )?Old (?:Time )?New")
-ROW = re.compile(r"(\S.*?) ([+-]\d++\.\d++) [+-]\d++\.\d++ (\d++) (\d++)(?: \d++ \d++)?")
+ROW = re.compile(r"(\S.*?) ([+-]\d++\.\d++) [+-]\d++\.\d++ (\d++) (\d++)( \d++ \d++)?")
 NOT_A_CASE = re.compile(r"OVERALL_GEOMEAN |.*_pvalue ")
 
 
@@ -20,13 +20,14 @@ def matches(text: Text) -> bool:
 
 
 def parse(text: Text, options: Options) -> Log:
-    table = Comparison(ratios.increase)
+    table, with_cpu = Comparison(ratios.increase), False
     for number, line in enumerate(google_benchmark.lines(text), 1):
         if HEADER.match(line):
+            with_cpu = "CPU Old" in line
             table.blocks.header()
         elif NOT_A_CASE.match(line) or google_benchmark.read_context(line, table.blocks):
             continue
-        elif row := ROW.fullmatch(line):
+        elif (row := ROW.fullmatch(line)) and (row[5] or not with_cpu or number != text.open_line):
             old, new = (google_benchmark.timed(row[1], time, None, usual=None) for time in (row[3], row[4]))
             table.add(("Old", "New"), (old, new))
             if not row[1].endswith(("_stddev", "_cv", "_BigO", "_RMS")):

@@ -2,7 +2,7 @@
 
 import re
 
-from parsers import google_benchmark
+from parsers import google_benchmark, numbers
 from parsers.blocks import Blocks, side_of, split_marker
 from parsers.records import Log, Options
 from parsers.text import Text, describe_lines
@@ -10,11 +10,18 @@ from parsers.units import NUMBER, UNIT
 
 TITLE = "Google Benchmark console output"
 
-HEADER = re.compile(r"Benchmark\s+Time\s+CPU\s+Iterations")
+HEADER = re.compile(r"Benchmark Time CPU(?: Iterations|$)")
 PIPED_HEADER = re.compile(r"Benchmark *+\| *+Time *+\| *+CPU *+\| *+Iterations")
-ROW = re.compile(rf"(?P<name>\S.*?) (?P<time>{NUMBER}) (?P<unit>{UNIT}) {NUMBER} {UNIT} \d+(?: (?P<rest>.*))?")
-# Authors often trim the CPU and iteration columns. The name must then look like a benchmark's.
-TRIMMED_ROW = re.compile(rf"(?P<name>BM_\S++|\w[^\s/]*+/\S++) (?P<time>{NUMBER}) (?P<unit>{UNIT})(?P<rest> <-.*)?")
+TIME = rf"(?>{NUMBER}(?:,[\d,.]++)?)"
+TIMED = rf" (?P<time>{TIME}) ?(?P<unit>{UNIT})"
+ROW = re.compile(rf"(?P<name>\S.*?){TIMED} {TIME} ?{UNIT} \d[\d,]*+(?: (?P<rest>.*))?")
+# Authors often trim the CPU or the iteration column. The name must then look like a benchmark's.
+TRIMMED_ROW = re.compile(
+    rf"(?P<name>BM_\S++|\w[^\s/]*+/\S++) (?P<time>{TIME}) (?P<unit>{UNIT})"
+    rf"(?: \d++| {TIME} {UNIT}(?= \S+=))?(?P<rest> <-.*| [A-Za-z]\w*+=.*)?"
+)
+# Without the header above them, two times may be before and after.
+UNCOUNTED_ROW = re.compile(rf"(?P<name>\S.*?){TIMED} {TIME} ?{UNIT}(?P<rest> <-.*)?")
 FAILED_ROW = re.compile(r"(\S.*?) (ERROR OCCURRED|SKIPPED): '(.*)'")
 NOT_A_TIME = re.compile(r"\S.*_(cv|BigO|RMS) ")
 COUNTER = re.compile(rf"(?<!\S)([^\s=]++)=({NUMBER})([kMGTmun]?)(/s)?(?!\S)")
@@ -34,11 +41,12 @@ def parse(text: Text, options: Options) -> Log:
     blocks, ratios, lines = Blocks(), [], _lines(text)
     # An arrow on a row or two is a remark. On every row, it says which run the row is of.
     arrows = "<-" in text and all(side_of(line.partition(" <- ")[2]) for line in lines if _row(line))
+    headed = False
     for number, line in enumerate(lines, 1):
         marker, rest = split_marker(line)
-        if row := _row(rest):
+        if row := _row(rest) or (headed and UNCOUNTED_ROW.fullmatch(rest)):
             name, time, unit, counters = row.groups()
-            measurement = google_benchmark.timed(name, time, unit)
+            measurement = google_benchmark.timed(name, numbers.plain(time, None) if "," in time else time, unit)
             if counters:
                 measurement.metrics = _counters(counters)
             blocks.add(measurement, marker or (line.partition(" <- ")[2] if arrows else None))
@@ -47,8 +55,10 @@ def parse(text: Text, options: Options) -> Log:
         elif NOT_A_TIME.match(line):
             ratios.append(number)
         elif HEADER.match(line):
+            headed = True
             blocks.header()
         elif not google_benchmark.read_context(line, blocks):
+            headed = headed and not line  # any other text may head another kind of table
             blocks.text(number, line)
     log = google_benchmark.fold_aggregates(blocks.log())
     log.skipped += describe_lines(ratios, "a _cv, _BigO or _RMS row is not a time")
@@ -57,7 +67,7 @@ def parse(text: Text, options: Options) -> Log:
 
 def _lines(text: Text) -> list[str]:
     """A console table may have been given Markdown's pipes."""
-    return google_benchmark.lines(Text(text.whole.replace("|", " ")) if PIPED_HEADER.search(text.whole) else text)
+    return google_benchmark.lines(Text(re.sub("[|`]", " ", text.whole)) if PIPED_HEADER.search(text.whole) else text)
 
 
 def _row(line: str) -> re.Match[str] | None:

@@ -1,5 +1,7 @@
 """Google Benchmark's CSV."""
 
+import re
+
 from parsers import google_benchmark, units
 from parsers.blocks import Blocks
 from parsers.records import Log, Options
@@ -10,14 +12,16 @@ TITLE = "Google Benchmark CSV"
 
 REQUIRED = ["real_time", "name", "iterations", "cpu_time"]
 NOT_COUNTERS = {*REQUIRED, "", "time_unit", "label", "error_occurred", "error_message"}
+RETYPED_HEADER = re.compile(r"(?im)^\W{0,9}name\W++iterations\W++real.time\W++cpu.time.*")
+HEADER_WITHIN = 1 << 14  # characters
 
 
 def matches(text: Text) -> bool:
-    return named.has_header(text, REQUIRED)
+    return named.has_header(_with_own_header(text), REQUIRED)
 
 
 def parse(text: Text, options: Options) -> Log:
-    sheet, blocks, ratios = named.read(text, REQUIRED, options), Blocks(), []
+    sheet, blocks, ratios = named.read(_with_own_header(text), REQUIRED, options), Blocks(), []
     for number, row in sheet.lines:
         if row is None:
             blocks.header()
@@ -37,6 +41,14 @@ def parse(text: Text, options: Options) -> Log:
     log = google_benchmark.fold_aggregates(sheet.log(blocks))
     log.skipped += describe_lines(ratios, "a _cv, _BigO or _RMS row is not a time")
     return log
+
+
+def _with_own_header(text: Text) -> Text:
+    """A spreadsheet's user may have tidied real_time to Real Time."""
+    header = RETYPED_HEADER.search(text.whole, 0, HEADER_WITHIN)
+    if not header or "real_time" in header[0]:
+        return text
+    return Text(text.whole.replace(header[0], re.sub(r"\b \b", "_", header[0].lower())))
 
 
 def _is_a_benchmark(row: dict[str, str]) -> bool:

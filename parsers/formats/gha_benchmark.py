@@ -1,6 +1,7 @@
 """github-action-benchmark's data.js, a whole history, and the custom JSON that it takes in."""
 
 import re
+from collections import defaultdict
 from typing import Any
 
 from parsers import dates, google_benchmark, json_text, naming, units
@@ -45,16 +46,26 @@ def _run(entry: dict[str, Any], others: dict[str, int]) -> Run:
     run = Run(time=dates.from_milliseconds(entry.get("date")), commit=commit and str(commit))
     # A Go result with several metrics is stored whole, and again under "name - metric".
     whole = {bench["name"] for bench in entry["benches"] if "\t" in str(bench.get("unit"))}
+    procs = defaultdict(set)  # `go test -cpu 1,4` gives two results of one name
+    for bench in entry["benches"] if tool == "go" else []:
+        procs[str(bench["name"])].add(_procs(bench))
     for bench in entry["benches"]:
         name, printed = str(bench["name"]), str(bench.get("unit", "")).split("\t")[0].strip()
         metric = GO_METRIC.fullmatch(name) if tool == "go" else None
         if metric and metric[1] in whole and PER_CALL.fullmatch(printed):
             continue
-        if (measurement := _measurement(metric[1] if metric else name, bench["value"], printed, tool)) is not None:
+        if (measurement := _measurement(metric[1] if metric else name, bench.get("value"), printed, tool)) is not None:
+            if len(procs[name]) > 1:
+                measurement.settings["threads"] = _procs(bench)
             run.measurements.append(measurement)
         else:
             others[printed or "no unit"] = others.get(printed or "no unit", 0) + 1
     return run
+
+
+def _procs(bench: dict[str, Any]) -> int:
+    stated = re.search(r"\n(\d{1,6}) procs", str(bench.get("extra")))
+    return int(stated[1]) if stated else 1
 
 
 def _measurement(name: str, value: Any, printed: str, tool: str | None) -> Measurement | None:

@@ -1,5 +1,6 @@
 """The output of cutorch's Lua CatArray benchmark. Its times are totals, and its dims count from 1."""
 
+import functools
 import itertools
 import re
 
@@ -12,7 +13,7 @@ TITLE = "Lua cat benchmark output"
 
 HEADER = re.compile(r"(Sum|Averages) of ([1-9]\d{0,8}) trials")
 ROW = re.compile(
-    rf"CatArray for (?P<inputs>\d{{1,9}}K?) (?P<what>.+?) took (?P<time>{units.NUMBER}) seconds\.?"
+    rf"CatArray for (?P<inputs>\d{{1,9}}K?) (?P<what>.{{1,80}}?) took (?P<time>{units.NUMBER}) seconds\.?"
     r"(?: to complete (?P<calls>[1-9]\d{0,8}) cats)?(?P<rest>.*)"
 )
 ONE_D = re.compile(r"(?:size (\d{1,9}) )?1D Tensors")
@@ -31,11 +32,11 @@ def parse(text: Text, options: Options) -> Log:
     cube_dims = _cube_dims(lines)
     for number, line in enumerate(lines, 1):
         row = ROW.search(line)
-        if header := HEADER.search(line):
+        if " trials" in line and (header := HEADER.search(line)):
             trials = int(header[2]) if header[1] == "Sum" else 1
             blocks.header()
         elif row and (measurement := _measurement(row, trials, cube_dims.get(number))):
-            blocks.add(measurement, split_marker(line)[0])
+            blocks.add(measurement, split_marker(line)[0] if row.start() else None)
             clones += "Clone" in row["rest"]
         elif line != "done":
             blocks.text(number, line)
@@ -53,7 +54,7 @@ def _cube_dims(lines: list[str]) -> dict[int, int]:
     cubes = [
         (number, (split_marker(line)[0] or "", row["inputs"]), int(shape[4]) - 1)
         for number, line in enumerate(lines, 1)
-        if (row := ROW.search(line)) and (shape := MANY_D.fullmatch(row["what"])) and shape[3] == "3" and shape[4]
+        if " 3D " in line and (row := ROW.search(line)) and (shape := MANY_D.fullmatch(row["what"])) and shape[4]
     ]
     if any(dim for _, _, dim in cubes):  # a mended script
         return {number: dim for number, _, dim in cubes}
@@ -66,20 +67,10 @@ def _cube_dims(lines: list[str]) -> dict[int, int]:
 
 
 def _measurement(row: re.Match[str], trials: int | None, cube_dim: int | None) -> Measurement | None:
-    params: dict[str, Value] = {"inputs": int(row["inputs"].replace("K", "000"))}
-    name = f"CatArray for {row['inputs']} {row['what']}"
-    if vector := ONE_D.fullmatch(row["what"]):
-        params |= {"shape": (int(vector[1]),), "dim": 0} if vector[1] else {"dim": 0}
-    elif not (shape := MANY_D.fullmatch(row["what"])):
+    case = _case(row["inputs"], row["what"], cube_dim)
+    if case is None:
         return None
-    elif shape[3] != "3":
-        params |= {"shape": (int(shape[1]), int(shape[2])), "dim": int(shape[4] or 1) - 1}
-    elif cube_dim is None:
-        return None
-    else:
-        params |= {"shape": (int(shape[1]), int(shape[2]), int(shape[2])), "dim": cube_dim}
-    measurement = naming.from_fields(name, "cat", params)
-    measurement.impl = "Lua Torch"
+    measurement = case.copy()
     if row["calls"]:
         calls = int(row["calls"])
     elif "D Tensors" in row["what"]:  # the header's count covers the 1-D, 2-D and 3-D lines alone
@@ -90,4 +81,22 @@ def _measurement(row: re.Match[str], trials: int | None, cube_dim: int | None) -
         calls = 1
     measurement.samples = [units.seconds(row["time"], "s") / calls]
     measurement.resolution = CLOCK_SECONDS / calls
+    return measurement
+
+
+@functools.lru_cache(maxsize=naming.NAMES_KEPT)
+def _case(inputs: str, what: str, cube_dim: int | None) -> Measurement | None:
+    params: dict[str, Value] = {"inputs": int(inputs.replace("K", "000"))}
+    if vector := ONE_D.fullmatch(what):
+        params |= {"shape": (int(vector[1]),), "dim": 0} if vector[1] else {"dim": 0}
+    elif not (shape := MANY_D.fullmatch(what)):
+        return None
+    elif shape[3] != "3":
+        params |= {"shape": (int(shape[1]), int(shape[2])), "dim": int(shape[4] or 1) - 1}
+    elif cube_dim is None:
+        return None
+    else:
+        params |= {"shape": (int(shape[1]), int(shape[2]), int(shape[2])), "dim": cube_dim}
+    measurement = naming.from_fields(f"CatArray for {inputs} {what}", "cat", params)
+    measurement.impl = "Lua Torch"
     return naming.assume(measurement, dtype="float32", device="cuda")

@@ -4,7 +4,7 @@ from parsers import operator_benchmark, units
 from parsers.blocks import Blocks
 from parsers.records import Log, Options
 from parsers.tables import named
-from parsers.text import Text
+from parsers.text import Text, describe_lines
 
 TITLE = "operator_benchmark CSV"
 
@@ -20,12 +20,14 @@ def matches(text: Text) -> bool:
 def parse(text: Text, options: Options) -> Log:
     sheet, blocks = named.read(text, REQUIRED, options), Blocks()
     seen: set[object] = set()
-    previous = None
+    previous, strays = None, []
     for number, row in sheet.lines:
         if row is None:
             blocks.header()
         elif isinstance(row, str):
             blocks.text(number, row)
+        elif row["Case Name"].lower() in ("", "total") or next(iter(row.values())).lower() == "total":
+            strays.append(number)
         elif time := sheet.number(row["Execution Time"]):
             op, framework = row.get("Benchmarking Module Name"), row.get("Benchmarking Framework")
             direction = DIRECTIONS.get(row.get("run_backward", "").lower())
@@ -43,4 +45,6 @@ def parse(text: Text, options: Options) -> Log:
             blocks.add(measurement)
         else:
             sheet.untimed.append(number)
-    return sheet.log(blocks)
+    log = sheet.log(blocks)
+    log.skipped += describe_lines(strays, "a total, or a row that names no case")
+    return log

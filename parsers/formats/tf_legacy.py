@@ -13,7 +13,8 @@ TITLE = "TensorFlow legacy output"
 HEADER = re.compile(rf"Benchmark Time ?\(({UNIT})\)(?: CPU ?\({UNIT}\))? Iterations")
 # The time, perhaps the CPU time, the iterations, then rates and a label.
 ROW = re.compile(
-    rf"(?P<name>[A-Za-z_]\S*+(?:(?<=,) \S++)*) (?P<time>{NUMBER})(?: {NUMBER})? [1-9]\d*(?: (?P<rest>.*))?"
+    r"(?P<name>[A-Za-z_](?:[^\s<]*+<.{0,300}?>)?\S*+(?:(?<=,) \S++)*)"
+    rf" (?P<time>{NUMBER})(?P<cpu> {NUMBER})? [1-9]\d*(?: (?P<rest>.*))?"
 )
 WRAPPED_RATE = re.compile(rf"{NUMBER} ?[kMG]?(B/s| items/s).*")
 CHANGE = re.compile(rf"[+-]?{NUMBER} ?%|{UNIT}\b")
@@ -51,5 +52,6 @@ def _row(line: str, headed: bool) -> re.Match[str] | None:
     row = ROW.fullmatch(split_marker(line)[1])
     if not row or CHANGE.match(row["rest"] or ""):
         return None
-    # A word and two numbers may be any program's output, so the name must look like a benchmark's.
-    return row if row["name"].startswith("BM_") or (headed and re.search(r"[/_<]|[a-z][A-Z]", row["name"])) else None
+    # A word and two numbers may be any program's output, so the name must then look like a benchmark's.
+    likely = row["cpu"] or re.search(r"[/_<]|[a-z][A-Z]", row["name"])
+    return row if row["name"].startswith("BM_") or (headed and likely) else None

@@ -16,7 +16,7 @@ from parsers.errors import OpwatchError
 from parsers.packing import Packed
 from parsers.records import Log, Measurement, Options, Run
 from parsers.tables import cells, large
-from parsers.text import Text, describe_lines
+from parsers.text import Text, describe_lines, maybe_cut
 
 TITLE = "tidy CSV"
 
@@ -39,23 +39,26 @@ def parse(text: Text, options: Options) -> Log:
         raise OpwatchError("a tidy CSV needs a header with the columns name and seconds.")
     columns, lines, cut = large.read(text, *found, known=KNOWN_COLUMNS)
     printed = columns.pop("seconds")
-    if len(lines) and lines[-1] == text.open_line and _ends_in_part_of_a_time(text, printed):
-        columns, printed = {name: column[:-1] for name, column in columns.items()}, printed[:-1]
-        lines, cut = lines[:-1], [int(lines[-1])]
+    doubts = []
+    if len(lines) and lines[-1] == text.open_line:
+        *others, last = printed[-1000:].to_pylist()
+        ends_the_file = bool(last) and text.whole.endswith(last)
+        if ends_the_file and numbers.is_cut_short(last, others):
+            columns, printed = {name: column[:-1] for name, column in columns.items()}, printed[:-1]
+            lines, cut = lines[:-1], [int(lines[-1])]
+        elif ends_the_file and len(last) < min(map(len, others), default=0):
+            doubts = maybe_cut(int(lines[-1]))
     if (nameless := pc.index(columns["name"], "").as_py()) >= 0:
         raise OpwatchError(f"line {lines[nameless]} has no name. Give it one, or remove the row.")
     seconds = _seconds(printed, lines, found[1], options.decimal)
     usable = (seconds >= units.SHORTEST) & (seconds <= units.LONGEST)
-    log = Log([], describe_lines(lines[np.isnan(seconds)].tolist(), "no value under seconds"))
+    log = Log([], describe_lines(lines[np.isnan(seconds)].tolist(), "no value under seconds"), doubts)
     log.skipped += describe_lines(cut, "cut short") + finish.unusable(int((~usable & ~np.isnan(seconds)).sum()))
     if extra := [name for name in columns if name not in KNOWN_COLUMNS]:
         log.warnings.append(f"read as parameters, so rows that differ in them are different cases: {', '.join(extra)}")
     if usable.any():
-        _pack(
-            log,
-            {name: column if usable.all() else column.filter(usable) for name, column in columns.items()},
-            seconds[usable],
-        )
+        kept = columns if usable.all() else {name: column.filter(usable) for name, column in columns.items()}
+        _pack(log, kept, seconds[usable])
     return log
 
 
@@ -63,11 +66,6 @@ def _find_header(text: Text) -> tuple[int, str] | None:
     head = text.whole[: 1 << 16].split("\n")[:HEADER_WITHIN]
     found = cells.header_with({"name", "seconds"}, head)
     return found if found and found[1] != cells.SPACES else None
-
-
-def _ends_in_part_of_a_time(text: Text, printed: pa.Array) -> bool:
-    *others, last = printed[-1000:].to_pylist()
-    return bool(last) and text.whole.endswith(last) and numbers.is_cut_short(last, others)
 
 
 def _seconds(printed: pa.Array, lines: Places, delimiter: str, decimal: str | None) -> NDArray[np.float64]:

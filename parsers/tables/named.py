@@ -7,7 +7,7 @@ from parsers.blocks import Blocks
 from parsers.errors import OpwatchError
 from parsers.records import Log, Options
 from parsers.tables import cells, finding
-from parsers.text import Text, describe_lines
+from parsers.text import Text, describe_lines, maybe_cut
 
 
 @dataclass
@@ -16,6 +16,7 @@ class Sheet:
     commas: bool | None = None
     lines: list[tuple[int, dict[str, str] | str | None]] = field(default_factory=list)  # a row, text, or a header
     untimed: list[int] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     def number(self, cell: str) -> str | None:
         figure = numbers.quantity(cell)
@@ -27,11 +28,14 @@ class Sheet:
     def log(self, blocks: Blocks) -> Log:
         log = blocks.log()
         log.skipped += describe_lines(self.untimed, f"cut short, or no time under {self.time_column}")
+        log.warnings += self.warnings
         return log
 
 
 def has_header(text: Text, required: list[str]) -> bool:
-    return required[0] in text and cells.header_with({name.lower() for name in required}, text.lines) is not None
+    if not all(name in text for name in required):
+        return False
+    return cells.header_with({name.lower() for name in required}, text.lines) is not None
 
 
 def read(text: Text, required: list[str], options: Options) -> Sheet:
@@ -55,22 +59,15 @@ def read(text: Text, required: list[str], options: Options) -> Sheet:
             sheet.lines.append((number, line.strip(' \t,;"')))
     times = [row[required[0]] for _, row in sheet.lines if isinstance(row, dict)]
     last_line, last = sheet.lines[-1]
-    if last_line == text.open_line and isinstance(last, dict) and _is_cut(text.lines[-1], times, header, required[0]):
-        sheet.untimed.append(sheet.lines.pop()[0])
+    if last_line == text.open_line and isinstance(last, dict) and times[-1] and text.lines[-1].endswith(times[-1]):
+        if any(header[header.index(required[0]) + 1 :]) or numbers.is_cut_short(times[-1], times[:-1]):
+            sheet.untimed.append(sheet.lines.pop()[0])
+        else:
+            sheet.warnings = maybe_cut(last_line)
     # These tools write no thousands marks, so a comma is a spreadsheet's decimal mark unless other numbers say not.
     evidence = numbers.decimal_commas(times)
-    sheet.commas = (
-        options.decimal == "comma"
-        if options.decimal
-        else any("," in t for t in times)
-        if evidence is None
-        else evidence
-    )
+    if options.decimal:
+        sheet.commas = options.decimal == "comma"
+    else:
+        sheet.commas = any("," in time for time in times) if evidence is None else evidence
     return sheet
-
-
-def _is_cut(line: str, times: list[str], header: list[str], time_column: str) -> bool:
-    if not line.endswith(times[-1]) or not times[-1]:
-        return False
-    more = any(header[header.index(time_column) + 1 :])
-    return more or numbers.is_cut_short(times[-1], times[:-1])

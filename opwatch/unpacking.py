@@ -1,0 +1,179 @@
+"""Takes the logs out of archives and compressed files, in memory and within limits."""
+
+import gzip
+import io
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import PurePosixPath
+from typing import IO
+
+from parsers import limits, spreadsheet
+from parsers.errors import OpwatchError
+from parsers.formats import asv
+
+ASV_SUITE, ASV_MACHINE = "benchmarks.json", "machine.json"
+NEVER_LOGS = {
+    *(".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".html", ".css"),
+    *(".py", ".pyc", ".lua", ".sh", ".c", ".cc", ".cpp", ".cu", ".h", ".o", ".so", ".duckdb", ".wal"),
+}
+CUT_SHORT = "the compressed file is cut short. The whole lines before that were read, and the rest is lost"
+DAMAGED = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+)
+
+
+@dataclass(frozen=True)
+class File:
+    shown: str  # in messages
+    name: str
+    content: bytes
+    saved: datetime
+    companion: bytes = b""
+    warning: str = ""
+
+
+@dataclass(frozen=True)
+class Unread:
+    shown: str
+    reason: str
+    harmless: bool = False  # it is of a kind that is never a log, and the user did not name it
+
+
+def unpacked(file: File) -> Iterator[File | Unread]:
+    """The file itself, or what is in it."""
+    return _Unpacker().unpack(file, 0)
+
+
+class _Unpacker:
+    def __init__(self) -> None:
+        self._bytes = 0
+
+    def unpack(self, file: File, depth: int) -> Iterator[File | Unread]:
+        content = file.content
+        if content.startswith((b"\x1f\x8b", b"\xfd7zXZ")):
+            members = self._decompressed(file)
+        elif content.startswith((b"PK\x03\x04", b"PK\x05\x06")) and not spreadsheet.is_one(content):
+            members = self._zipped(file)
+        elif content[257:262] == b"ustar":
+            members = self._tarred(file)
+        else:
+            yield Unread(file.shown, "asv's own description", harmless=True) if _describes_asv(file) else file
+            return
+        try:
+            if depth == limits.ARCHIVE_DEPTH:
+                raise OpwatchError(f"archives are nested over the limit of {depth} levels. Unpack the outer ones.")
+            member = None
+            for member in members:
+                yield from self.unpack(member, depth + 1) if isinstance(member, File) else [member]
+            if member is None:
+                raise OpwatchError("this archive holds no files. Check how it was made.")
+        except OpwatchError as error:
+            yield Unread(file.shown, str(error))
+        except DAMAGED as error:
+            yield Unread(file.shown, f"this archive is damaged ({str(error)[:80]}). Copy or pack it again.")
+
+    def _decompressed(self, file: File) -> Iterator[File | Unread]:
+        """A stream that breaks off gives what came before."""
+        kept, warning = bytearray(), ""
+        opener = gzip.open if file.content[0] == 0x1F else lzma.open
+        with opener(io.BytesIO(file.content)) as stream:
+            try:
+                while chunk := stream.read1(1 << 20):
+                    kept += chunk
+                    limits.check_size(len(kept), what="unpacked, this is")
+            except EOFError:
+                warning = CUT_SHORT
+                del kept[kept.rfind(b"\n") + 1 :]
+        self._count(len(kept))
+        name = file.name.removesuffix(".gz").removesuffix(".xz")
+        yield File(file.shown, name, bytes(kept), file.saved, file.companion, warning)
+
+    def _zipped(self, file: File) -> Iterator[File | Unread]:
+        archive = zipfile.ZipFile(io.BytesIO(file.content))
+        members = {member.filename: member for member in archive.infolist() if not member.is_dir()}
+        self._count(sum(member.file_size for member in members.values()))
+        sizes = {name: (member.file_size, _zip_time(member, file.saved)) for name, member in members.items()}
+        yield from _members(file, sizes, archive.open)
+
+    def _tarred(self, file: File) -> Iterator[File | Unread]:
+        with tarfile.open(fileobj=io.BytesIO(file.content), mode="r:") as archive:
+            members = [member for member in archive if member.isfile()]
+            self._count(sum(member.size for member in members))
+            sizes = {member.name: (member.size, datetime.fromtimestamp(member.mtime, UTC)) for member in members}
+            yield from _members(file, sizes, lambda name: archive.extractfile(name) or io.BytesIO())
+
+    def _count(self, size: int) -> None:
+        self._bytes += size
+        limits.check_size(self._bytes, limits.UNPACKED_BYTES, "unpacked, this is")
+
+
+def _members(
+    file: File, sizes: dict[str, tuple[int, datetime]], open_member: Callable[[str], IO[bytes]]
+) -> Iterator[File | Unread]:
+    """Nothing is written to disk, so a member's name is only ever a label."""
+    suites: dict[str, bytes] = {}
+    for name, (size, saved) in sorted(sizes.items()):
+        path, shown = PurePosixPath(name), f"{file.shown}/{printable(name)}"
+        if any(map(is_hidden, path.parts)):
+            continue
+        if path.suffix.lower() in NEVER_LOGS:
+            yield Unread(shown, "not a log", harmless=True)
+            continue
+        try:
+            limits.check_size(size)
+            content, suite = read_limited(open_member(name)), name.replace(f"{path.parent.name}/{path.name}", ASV_SUITE)
+            if suite != name and suite in sizes and suite not in suites:
+                suites[suite] = asv.describe(read_limited(open_member(suite)))
+        except OpwatchError as error:
+            yield Unread(shown, str(error))
+        except DAMAGED as error:
+            yield Unread(shown, f"it cannot be unpacked ({str(error)[:80]}). Unpack it with another tool.")
+        else:
+            yield File(
+                shown, f"{file.name.partition('.')[0]}/{printable(str(path))}", content, saved, suites.get(suite, b"")
+            )
+
+
+def _describes_asv(file: File) -> bool:
+    name = PurePosixPath(file.name).name
+    if name == ASV_SUITE:
+        return bool(asv.describe(file.content))
+    return name == ASV_MACHINE and b'"arch"' in file.content
+
+
+def read_limited(stream: IO[bytes]) -> bytes:
+    chunks, size = [], 0
+    while chunk := stream.read(1 << 24):
+        chunks.append(chunk)
+        limits.check_size(size := size + len(chunk))
+    return b"".join(chunks)
+
+
+def _zip_time(member: zipfile.ZipInfo, fallback: datetime) -> datetime:
+    try:
+        return datetime(*member.date_time, tzinfo=UTC) if member.date_time[0] > 1980 else fallback
+    except ValueError:
+        return fallback
+
+
+def is_hidden(name: str) -> bool:
+    if name.startswith("."):
+        return name not in (".", "..", ".asv", ".benchmarks")
+    return name in ("__MACOSX", "__pycache__")
+
+
+def printable(name: str) -> str:
+    """A file's name need not be valid text."""
+    return name.encode(errors="replace").decode()
