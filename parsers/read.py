@@ -60,6 +60,7 @@ FORMATS = {
 }
 TABLES = ("torch-compare", "triton", "table")  # in which a user may name the time columns
 LOOSE = ("tf-legacy", "triton", "table")  # these also match parts of other formats' output
+END_IN_A_TIME = ("tidy-csv", "triton", "table")  # with no unit or column after it to show that it is whole
 PASTED_CHARACTERS = 200_000  # a larger file is one tool's output, and is not searched for a second format
 
 SOURCE_CODE = re.compile(
@@ -86,6 +87,8 @@ def read(content: bytes, options: Options, name: str, saved: datetime) -> Log:
         ) from error
     log.skipped += describe_lines(text.overlong, f"over {limits.RESULT_LINE_CHARACTERS:,} characters long")
     log.warnings += [] if options.format else _other_formats(text, chosen)
+    if chosen in END_IN_A_TIME and text.open_line and text.whole[-1].isdigit():
+        log.warnings.append(f"line {text.open_line} has no end. If the file was cut short, so may its last number be")
     if not log.runs:
         reasons = "".join(f" Skipped {note}." for note in log.skipped)
         raise OpwatchError(f"read as {title}, it holds no times.{reasons} Import the benchmark's whole output.")
@@ -114,6 +117,8 @@ def column_names(content: bytes) -> list[str]:
 
 
 def _detect(text: Text, options: Options) -> str:
+    if "Self CPU %" in text and not any(FORMATS[name].matches(text) for name in FORMATS if name not in LOOSE):
+        raise OpwatchError("this is a profiler's table, whose times mix shapes and calls. Import a benchmark's output.")
     for name in TABLES if options.time_columns else FORMATS:
         if FORMATS[name].matches(text):
             return name

@@ -1,5 +1,6 @@
 """How time grows with size: where it is flat, where two implementations cross, and where it jumps."""
 
+import functools
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -57,7 +58,8 @@ def floor(sizes: Floats, seconds: Floats) -> Floor | None:
         if end < 3 or x[end - 1] - x[0] < math.log(FLOOR_SPAN):
             break
         low, middle, high = np.quantile(y[:end], [0.1, 0.5, 0.95])
-        if high - low < math.log(FLOOR_WIDTH) and np.polyfit(x[:end], y[:end], 1)[0] < FLOOR_SLOPE:
+        rise = np.median(y[:end][x[:end] == x[end - 1]]) - middle
+        if max(high - low, 2 * rise) < math.log(FLOOR_WIDTH) and np.polyfit(x[:end], y[:end], 1)[0] < FLOOR_SLOPE:
             return Floor(math.exp(middle), math.exp(x[end - 1])) if middle < math.log(LONGEST_LAUNCH) else None
     return None
 
@@ -86,14 +88,14 @@ def cliffs(timings: Sequence[Timing]) -> list[Cliff]:
 def _cliffs(timings: Sequence[Timing]) -> Iterator[Cliff]:
     for name in dict.fromkeys(name for timing in timings for name in timing.params):
         sized = [timing for timing in timings if (elements(timing.params.get(name)) or 0) > 0]
-        for line in grouped(sized, lambda timing, name=name: _all_but(timing, name)).values():  # type: ignore[misc]
+        for line in grouped(sized, functools.partial(_all_but, name)).values():
             line.sort(key=lambda timing: elements(timing.params[name]) or 0)
             for small, large in itertools.pairwise(line):
                 if cliff := _between(small, large, name):
                     yield cliff
 
 
-def _all_but(timing: Timing, name: str) -> object:
+def _all_but(name: str, timing: Timing) -> object:
     return timing.run, timing.family, timing.dtype, timing.series_name, repr(timing.params | {name: None})
 
 

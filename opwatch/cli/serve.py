@@ -41,6 +41,8 @@ def serve(
         "server.fileWatcherType": "none",
         "browser.gatherUsageStats": "false",
         "client.toolbarMode": "viewer",
+        "theme.light.primaryColor": "#0072B2",
+        "theme.dark.primaryColor": "#2E8FCB",
     }
     streamlit.main(["run", str(SCRIPT), *(f"--{name}={value}" for name, value in flags.items() if value)])
 

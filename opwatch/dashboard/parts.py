@@ -68,6 +68,7 @@ def table(
     times = [*times, *(name for name in rows.columns if name == DEVICE_TIME)]
     sizes = [name for name in rows.columns if name.endswith("memory")]
     shown = rows.head(ROWS_SHOWN).reset_index(drop=True)
+    shown = shown.loc[:, (shown.notna() & (shown != "")).any() | shown.empty]
     config: dict[str, Any] = {}
     if "case" in shown:  # left to itself, the column stops short of a long case's last parameters
         config["case"] = st.column_config.Column(width=min(640, 30 + round(6.4 * shown["case"].str.len().max())))

@@ -22,7 +22,7 @@ def default_run(view: View, runs: pd.DataFrame) -> str:
     for run in newest_first[:RUNS_TRIED]:
         if earlier := view.latest_before(run):
             if earlier[1]:
-                return run
+                return str(run)
             fallback = fallback or run
     return str(fallback or newest_first[0])
 

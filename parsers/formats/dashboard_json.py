@@ -28,7 +28,7 @@ def parse(text: Text, options: Options) -> Log:
         for record in json_text.objects(document, "benchmark", "metric"):
             name, stated = str(record["metric"].get("name")), record["metric"].get("unit")
             unit = units.spelled(stated) if stated else words.unit_in(name)
-            timed = words.TIME_WORD.search(name) and not (NOT_A_TIME.search(name) or words.RATE.search(name))
+            timed = words.TIME_WORD.search(name) and not (NOT_A_TIME.search(name) or words.is_rate(name))
             if unit or (timed and not stated):
                 measurement = _case(record, words.without_unit(name))
                 units.set_times(measurement, record["metric"].get("benchmark_values") or [], unit)

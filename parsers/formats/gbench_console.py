@@ -22,6 +22,7 @@ TRIMMED_ROW = re.compile(
 )
 # Without the header above them, two times may be before and after.
 UNCOUNTED_ROW = re.compile(rf"(?P<name>\S.*?){TIMED} {TIME} ?{UNIT}(?P<rest> <-.*)?")
+FIGURE = re.compile(rf" \d++\.\d++(?:%| ?{UNIT})(?: |$)")  # in a name, it shows a row of some wider table
 FAILED_ROW = re.compile(r"(\S.*?) (ERROR OCCURRED|SKIPPED): '(.*)'")
 NOT_A_TIME = re.compile(r"\S.*_(cv|BigO|RMS) ")
 COUNTER = re.compile(rf"(?<!\S)([^\s=]++)=({NUMBER})([kMGTmun]?)(/s)?(?!\S)")
@@ -71,7 +72,8 @@ def _lines(text: Text) -> list[str]:
 
 
 def _row(line: str) -> re.Match[str] | None:
-    return ROW.fullmatch(line) or TRIMMED_ROW.fullmatch(line)
+    row = ROW.fullmatch(line) or TRIMMED_ROW.fullmatch(line)
+    return None if row and " " in row["name"] and FIGURE.search(row["name"]) else row
 
 
 def _counters(text: str) -> dict[str, float]:

@@ -223,3 +223,16 @@ def test_a_damaged_log_gives_records_that_can_be_stored_or_an_opwatch_error(pars
         log = parse(text, **OPTIONS.get(name, {}))
         assert all(0 < sample < 1e10 for sample in samples(log))
         assert Prepared([Source("log", b"", Options(), log.runs[0].time, log)]).measurements[0].num_rows > 0
+
+
+def test_a_profiler_s_table_is_no_benchmark(parse):
+    header = "Name  Self CPU %  Self CPU  CPU total %  CPU total  CPU time avg  # of Calls\n"
+    row = "aten::mm  0.50%  20.000us  50.00%  4.000ms  2.000ms  2\n"
+    for text in (header + row, row):
+        with pytest.raises(OpwatchError):
+            parse(text)
+
+
+def test_a_last_number_that_may_be_cut_is_pointed_out(parse):
+    assert "line 2 has no end" in parse("name,seconds\na,1.5").warnings[0]
+    assert not parse("name,seconds\na,1.5\n").warnings

@@ -14,10 +14,10 @@ from opwatch.dashboard.markup import for_plotly
 
 def add_floor(figure: go.Figure, floor: Floor, smallest: float, colour: str) -> None:
     figure.add_scatter(
-        x=[smallest, smallest**0.7 * floor.up_to**0.3, floor.up_to],
-        y=[floor.seconds] * 3,
+        x=[smallest, floor.up_to],
+        y=[floor.seconds] * 2,
         mode="lines+text",
-        text=["", f"floor {wording.seconds(floor.seconds)}", ""],
+        text=["", f"  floor {wording.seconds(floor.seconds)}"],
         textposition="bottom right",
         textfont={"color": colour},
         line={"color": colour, "dash": "dot", "width": 2},

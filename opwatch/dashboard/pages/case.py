@@ -33,10 +33,10 @@ def show(view: View) -> None:
     course = view.course(timings[0].case_id, replace(policy, threshold=None))
     key = "case rows", policy, timings[0].case_id, tuple((timing.run, timing.series) for timing in timings)
     rows = view.remembered(key, lambda: _with_band(_rows(view, timings, policy), course.levels))
-    steps = course.steps.merge(
+    drawn = course.steps.merge(
         rows[["run", "key", "series", "changed"]], left_on=["run", "series"], right_on=["run", "key"]
     )
-    steps = steps.sort_values("time", kind="stable").to_dict("records")
+    steps = drawn.sort_values("time", kind="stable").to_dict("records")
     chart = st.container()
     chosen = case_run.show(view, timings, policy, steps[-1]["run"] if steps else None)
     with chart:

@@ -66,4 +66,4 @@ def _paging(view: View, since: str | None, before: str | None) -> None:
     if since:
         row.button("Older runs", on_click=parts.Link(None, {"before": since}).follow, type="tertiary")
     if before:
-        row.button("Latest runs", on_click=st.query_params.pop, args=["before"], type="tertiary")
+        row.button("Latest runs", on_click=st.query_params.__delitem__, args=["before"], type="tertiary")

@@ -54,14 +54,14 @@ def show(view: View) -> None:
 
 def _headline(network: str, own: pd.DataFrame) -> str:
     if "added" not in own:
-        top, total = own.loc[own["seconds"].idxmax()], own["seconds"].sum()
+        top, total = own.iloc[int(own["seconds"].argmax())], own["seconds"].sum()
         return f"{network}: {wording.seconds(total)}, and {top['seconds'] / total:.0%} of it in layer {top['layer']}"
     before, after = own["base_seconds"].sum(), own["new_seconds"].sum()
     times = f"{network}: {wording.seconds(before)} → {wording.seconds(after)}"
     flagged = own[own["flagged_added"] != 0]
     if flagged.empty:
         return f"{times}, and no layer is flagged"
-    top = flagged.loc[flagged["added"].abs().idxmax()]
+    top = flagged.iloc[int(flagged["added"].abs().argmax())]
     return f"{times}, {wording.change(after / before)}. The most is in layer {top['layer']}, {top['shape']}"
 
 

@@ -85,7 +85,7 @@ def _edit(view: View, run: Run) -> None:
     shown["time"] = f"{run['time']:%Y-%m-%dT%H:%M:%SZ}"
     key = f"{run['run']}-{view.revision}"
     with st.form(f"edit-{key}"):
-        boxes = zip(st.columns(len(shown)), shown.items(), strict=True)
+        boxes = zip(st.columns([3, 3, 2, 3, 4]), shown.items(), strict=True)
         typed = {name: box.text_input(name.capitalize(), now, key=f"{name}-{key}") for box, (name, now) in boxes}
         excluded = st.checkbox("Keep it out of baselines, histories and defaults", run["excluded"], key=f"out-{key}")
         saved = st.form_submit_button("Save", type="primary")
