@@ -1,6 +1,6 @@
 """Where each history stepped, and what changed in the environment when it did."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -106,17 +106,17 @@ def page(store: Store, policy: Policy, excursions: bool = False, before: str | N
     return Page(sorted(found, key=lambda event: order[event.run["run"]]), known["run"].iloc[start] if start else None)
 
 
-def near(store: Store, known: pd.DataFrame, run: str, machine: str | None, policy: Policy) -> list[Event]:
+def near(store: Store, known: pd.DataFrame, run: str, machine: str | None, policy: Policy) -> Iterator[Event]:
     """The events, excursions too, that began within a few runs of this one."""
     line = history.main_line(known, machine, policy)
     ids = list(line["run"])
     if run not in ids:
-        return []
+        return
     at = ids.index(run)
     # A creep is reported by the window of its middle, which need not be that of its start.
-    reading = sorted((own for own in windows.cut(line) if at in own.read), key=lambda own: at not in own.told)
-    found = [event for own in reading for event in windows.events(store, known, line, own, policy, True)]
-    return [event for event in found if abs(ids.index(event.run["run"]) - at) <= steps.NEARBY_RUNS]
+    for window in sorted((own for own in windows.cut(line) if at in own.read), key=lambda own: at not in own.told):
+        found = windows.events(store, known, line, window, policy, excursions=True)
+        yield from (event for event in found if abs(ids.index(event.run["run"]) - at) <= steps.NEARBY_RUNS)
 
 
 def of_case(store: Store, case_id: str, policy: Policy, excursions: bool = False) -> CaseHistory:

@@ -15,7 +15,7 @@ from opwatch.store import Store, cells, queries
 
 WINDOW = 60  # runs. Older ones say little about today's noise, and a check need not read them
 SMALL = 100_000  # measurements
-REFERENCES = 24  # series a device
+REFERENCES = 16  # series a device
 CELLS_AT_ONCE = 160_000  # their samples take far more memory than their levels
 
 
@@ -93,7 +93,7 @@ def leading_to(store: Store, earlier: pd.DataFrame, run: Run, timings: Sequence[
     if not len(kept):
         return None
     table = table if len(kept) == len(timings) else table[:, kept]
-    past = _history(earlier.iloc[rows[:-1]], [timings[column] for column in kept], table)
+    past = _history(earlier.iloc[rows[:-1]], [timings[column] for column in kept.tolist()], table)
     return replace(past, runs=[*past.runs, run])
 
 
@@ -108,5 +108,5 @@ def _read(store: Store, runs: Sequence[str], series: Sequence[str]) -> levels.Le
 
 def _history(runs: pd.DataFrame, timings: list[Timing], table: levels.Levels) -> History:
     """Without the runs that hold none of the series."""
-    used = np.isfinite(table.median).any(axis=1)
+    used = np.asarray(np.isfinite(table.median).any(axis=1))
     return History(runs[used[: len(runs)]].to_dict("records"), timings, table if used.all() else table[used])

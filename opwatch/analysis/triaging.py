@@ -147,19 +147,19 @@ def _find(store: Store, name: str, policy: Policy) -> Finding:
         raise OpwatchError(
             f"{name!r} is not a finding's id. `opwatch check` and `opwatch changes` print one with each."
         )
-    holding = [
-        finding
-        for finding in _findings_near(store, parts[1], parts[3], policy)
-        if any(move.timing.series.startswith(parts[2]) for move in finding.flagged or finding.region.moves)
-    ]
+    holding = []
+    for finding in _findings_near(store, parts[1], parts[3], policy):
+        if any(move.timing.series.startswith(parts[2]) for move in finding.flagged or finding.region.moves):
+            if finding.id == name:
+                return finding
+            holding.append(finding)
     if not holding:
         raise OpwatchError(
             f"This store has no finding {name}. Copy the whole id, with any -step at its end. "
             "Give the same --db, --floor, --threshold, --main and --dirty as the "
             "command that printed it, or run that command again."
         )
-    finding = next((finding for finding in holding if finding.id == name), holding[0])
-    return finding if finding.decision else replace(finding, id=name)
+    return holding[0] if holding[0].decision else replace(holding[0], id=name)
 
 
 def _findings_near(store: Store, run_start: str, against: str | None, policy: Policy) -> Iterator[Finding]:

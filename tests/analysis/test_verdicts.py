@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks import recorded
-from benchmarks.verdicts import slower
+from benchmarks.verdicts import Trial, slower
 from opwatch.analysis import levels, verdicts
 from opwatch.analysis.policy import Policy
 
@@ -84,7 +84,7 @@ def test_on_a_quiet_machine_changes_of_many_sizes_are_not_taken_for_a_disturbanc
 def test_recorded_noise_raises_few_alarms_and_hides_few_slowdowns_of_a_fifth():
     table, families = recorded.noise(recorded.FOLDER / "noise-2.csv.xz")
     touched = np.arange(len(families)) % 10 == 0
-    flags = np.array([slower(table[: last + 1], families, np.log(1.2) * touched) for last in range(20, 60)])
+    flags = np.array([slower(Trial(table[: last + 1], families), np.log(1.2) * touched) for last in range(20, 60)])
     assert flags[:, ~touched].any(axis=1).sum() <= 3
     assert flags[:, touched].mean() >= 0.75
 
