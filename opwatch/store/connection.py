@@ -5,6 +5,7 @@ whoever finds the file locked waits for a turn.
 """
 
 import contextlib
+import glob
 import os
 import random
 import re
@@ -17,11 +18,12 @@ from pathlib import Path
 
 import duckdb
 
-from opwatch.store import schema
+from opwatch.store import schema, troubles
 from parsers.errors import OpwatchError
 
 LOCK_WAIT_SECONDS = 30.0
 LOCKED = re.compile(r"could not set lock|already open in|used by another process", re.IGNORECASE)
+DRAFT, DRAFT_SECONDS = ".draft-", 3600
 CONFIG: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}
 
 # One process cannot hold a read-only and a writable connection to a file, so its threads take turns.
@@ -31,7 +33,7 @@ _turn = threading.Lock()
 @contextlib.contextmanager
 def reading(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     """A store that does not exist yet reads as empty, and is not made."""
-    with _turn, _explained(path):
+    with _turn, troubles.explained(path):
         if not path.exists():
             with duckdb.connect(config=CONFIG) as empty:
                 schema.migrate(empty)
@@ -62,7 +64,7 @@ def _writable(path: Path) -> Iterator[Path]:
 @contextlib.contextmanager
 def writing(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     """One transaction: it is committed if the block ends normally."""
-    with _turn, _explained(path):
+    with _turn, troubles.explained(path):
         if not path.exists():
             _create(path)
         with _open(path, read_only=True) as connection:  # opening a file to write can change it
@@ -72,15 +74,39 @@ def writing(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
             connection.begin()
             yield connection
             connection.commit()
+            _checkpoint(connection)
+        _remove_old_drafts(path)
+
+
+def _checkpoint(connection: duckdb.DuckDBPyConnection) -> None:
+    """Closing does this too, but in silence, and a damaged store would seem to have taken the write."""
+    try:
+        connection.execute("CHECKPOINT")
+    except duckdb.Error as error:
+        if not troubles.is_full(error):  # the write is safe in the .wal file until there is room
+            raise
+
+
+def _remove_old_drafts(path: Path) -> None:
+    """Those of a writer that was killed while it made the store."""
+    for folder in path.parent.glob(f"{glob.escape(path.name)}{DRAFT}*"):
+        with contextlib.suppress(OSError):
+            if time.time() - folder.stat().st_mtime > DRAFT_SECONDS:
+                shutil.rmtree(folder)
 
 
 def _create(path: Path) -> None:
     """Built aside and linked into place, so that nobody sees half a store, nor overwrites one."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f"{path.name}.") as folder:
+    if Path(f"{path}.wal").exists() and not path.exists():
+        raise OpwatchError(
+            f"{path}.wal holds the last writes of a store that is gone. Put it beside that store, or delete it."
+        )
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f"{path.name}{DRAFT}") as folder:
         draft = Path(folder) / "new.duckdb"
         with duckdb.connect(draft, config=CONFIG) as connection:
             schema.migrate(connection)
+            connection.execute("CHECKPOINT")  # closing does it too, but says nothing if the disk is full
         try:
             os.link(draft, path)
         except OSError:  # another process was first, or this file system has no links
@@ -89,15 +115,15 @@ def _create(path: Path) -> None:
 
 
 def _open(path: Path, read_only: bool) -> duckdb.DuckDBPyConnection:
-    with path.open("rb") as file:
-        if file.read(12)[8:] != b"DUCK":  # DuckDB would open a CSV or SQLite file as a database
-            raise _not_a_store(path)
     deadline = time.monotonic() + LOCK_WAIT_SECONDS
     while True:
         try:
             return duckdb.connect(path, read_only=read_only, config=CONFIG)
-        except duckdb.IOException as error:
+        except duckdb.ConnectionException:
+            raise
+        except duckdb.Error as error:
             if not LOCKED.search(str(error)):
+                _require_duckdb_file(path)
                 raise
             if time.monotonic() > deadline:
                 holder = re.search(r"PID \d+", str(error))
@@ -108,36 +134,20 @@ def _open(path: Path, read_only: bool) -> duckdb.DuckDBPyConnection:
             time.sleep(random.uniform(0.01, 0.08))
 
 
+def _require_duckdb_file(path: Path) -> None:
+    """Only once DuckDB has refused it: closing a file drops every lock that this process holds on it."""
+    with path.open("rb") as file:
+        if file.read(12)[8:] != b"DUCK":
+            raise troubles.not_a_store(path) from None
+
+
 def _is_current(path: Path, connection: duckdb.DuckDBPyConnection) -> bool:
     version, newest = schema.version(connection), len(schema.MIGRATIONS)
     if version is None:
-        raise _not_a_store(path)
+        raise troubles.not_a_store(path)
     if version > newest:
         raise OpwatchError(
             f"{path} was written by a newer opwatch (store version {version}; this one reads up to {newest}). "
             "Upgrade opwatch. The store was not changed."
         )
     return version == newest
-
-
-def _not_a_store(path: Path) -> OpwatchError:
-    return OpwatchError(
-        f"{path} is not an opwatch store. Give --db a store, or the path of a file that does not exist yet."
-    )
-
-
-@contextlib.contextmanager
-def _explained(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise OpwatchError(
-            f"Cannot use the store {path}: {error.strerror}. Mend that, or choose another with --db."
-        ) from None
-    except duckdb.ConnectionException:
-        raise OpwatchError(f"This program already has {path} open in DuckDB. Close that connection first.") from None
-    except (duckdb.OperationalError, duckdb.FatalException) as error:
-        raise OpwatchError(
-            f"Cannot use the store {path}: {str(error).splitlines()[0]}. "
-            "Check the disk's space and the file's permissions, or restore the store from a copy."
-        ) from None

@@ -1,0 +1,1 @@
+"""Runs the collector once on every machine of a Dask cluster."""

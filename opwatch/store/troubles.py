@@ -1,0 +1,61 @@
+"""Says what is wrong with a store's file, and what to do about it."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import duckdb
+
+from parsers.errors import OpwatchError
+
+# DuckDB has no error classes for these.
+FULL = re.compile(r"No space left|File too large|quota exceeded|not enough space", re.IGNORECASE)
+FORBIDDEN = re.compile(r"Permission denied|Read-only file system|not permitted|Access is denied", re.IGNORECASE)
+DAMAGED = re.compile(r"Corrupt|Could not read enough bytes|Failed to deserialize|replaying WAL|WAL does not match")
+
+
+def is_full(error: Exception) -> bool:
+    return bool(FULL.search(str(error)))
+
+
+def not_a_store(path: Path) -> OpwatchError:
+    return OpwatchError(
+        f"{path} is not an opwatch store. If it was one, restore it from a backup. "
+        "Else give --db a store, or the path of a file that does not exist yet."
+    )
+
+
+@contextlib.contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """A mistake in a query is not the file's trouble, and passes through."""
+    try:
+        yield
+    except duckdb.ConnectionException:
+        raise OpwatchError(f"This program already has {path} open in DuckDB. Close that connection first.") from None
+    except (OSError, duckdb.OperationalError, duckdb.FatalException) as error:
+        raise OpwatchError(_advice(path, error)) from None
+    except duckdb.Error as error:
+        if type(error) is not duckdb.Error or not DAMAGED.search(str(error)):  # a bad checksum has no subclass
+            raise
+        raise OpwatchError(_advice(path, error)) from None
+
+
+def _advice(path: Path, error: Exception) -> str:
+    reason = str(getattr(error, "strerror", None) or error).partition("\n")[0]
+    if full := FULL.search(reason):
+        return (
+            f"The disk of the store {path} is full ({full[0]}). What was stored before is safe. "
+            "Free some space, but keep any .wal file, or choose another store with --db."
+        )
+    if forbidden := FORBIDDEN.search(reason):
+        return (
+            f"Cannot use the store {path}: {forbidden[0]}. "
+            "Get write access to both the file and its folder, or choose another store with --db."
+        )
+    if DAMAGED.search(reason):
+        return (
+            f"The store {path} is damaged. Move it and any .wal file beside it away, and restore a backup in its "
+            f"place, or start another store with --db. DuckDB says: {reason}"
+        )
+    return f"Cannot use the store {path}: {reason}. Mend that, or choose another with --db."

@@ -1,0 +1,89 @@
+"""Processes forked from one that has opwatch loaded, so that each starts at once."""
+
+import contextlib
+import ctypes
+import io
+import itertools
+import multiprocessing
+import os
+import resource
+import signal
+import sys
+import tempfile
+from types import SimpleNamespace
+
+import opwatch
+from opwatch import cli, collecting
+from opwatch.server import client
+from opwatch.store import connection
+
+CASES, SAMPLES = 150, 3
+TIMEOUT_SECONDS = 120
+
+forks = multiprocessing.get_context("forkserver")
+forks.set_forkserver_preload([__name__, "opwatch.fleet.cluster", "pytest"])
+
+
+def start(target, *arguments):
+    """The process, and the pipe that `target` gets as its first argument."""
+    ours, theirs = forks.Pipe(duplex=False)
+    process = forks.Process(target=target, args=(theirs, *arguments), daemon=True)
+    process.start()
+    theirs.close()
+    return process, ours
+
+
+def answer(pipe):
+    assert pipe.poll(TIMEOUT_SECONDS)
+    return pipe.recv()
+
+
+def write_log(folder, label):
+    rows = [f"{label},mm/n:{n},{n + sample + 1}" for n in range(CASES) for sample in range(SAMPLES)]
+    path = folder / f"{label}.csv"
+    path.write_text("\n".join(["run,name,seconds", *rows]))
+    return path
+
+
+def import_for_ever(pipe, store, prefix):
+    pipe.send("ready")
+    for number in itertools.count():
+        opwatch.import_logs(store, write_log(store.path.parent, f"{prefix}-{number}"))
+        pipe.send(f"{prefix}-{number}")
+
+
+def command(pipe, home, arguments, limits):
+    """`opwatch`, whose collector passes on what is written to `home/collector`."""
+    os.chdir(home)
+    os.environ.pop("OPWATCH_DB", None)
+    os.environ["HOME"] = tempfile.tempdir = str(home)
+    collecting.COMMAND[:] = ["sh", "-c", "cat collector"]
+    sys.argv[1:] = map(str, arguments)
+    for limit in limits:
+        limit()
+    with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(io.StringIO()) as err:
+        try:
+            cli.main()
+        except SystemExit as ended:
+            pipe.send(SimpleNamespace(status=ended.code, out=out.getvalue(), err=err.getvalue()))
+
+
+def full_disk(size):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+
+def one_full_disk(size):
+    """Only the first write past `size` fails, as if the next folder were on another disk."""
+    signal.signal(signal.SIGXFSZ, lambda *_: full_disk(resource.RLIM_INFINITY))
+    full_disk(size)
+
+
+def no_privileges():
+    """Root keeps its files, and loses the capabilities that let it ignore their permissions."""
+    if os.geteuid() == 0:
+        version_3 = (ctypes.c_uint32 * 2)(0x20080522, 0)
+        assert ctypes.CDLL(None).capset(version_3, (ctypes.c_uint32 * 6)()) == 0
+
+
+def impatient():
+    connection.LOCK_WAIT_SECONDS, client.WAITS = 0.2, (0,)
