@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from opwatch import gathering, wording
+from opwatch import bundle, gathering, restoring, wording
 from opwatch.gathering import File, Place, Unread
 from opwatch.store import Store, corrections, queries, writes
 from opwatch.store.rows import Source
+from opwatch.unpacking import printable
 from parsers import read
 from parsers.errors import OpwatchError
 from parsers.records import Options
@@ -76,6 +77,11 @@ def each(
     read.check(options)
     batch: list[Source] = []
     for place in places:
+        if isinstance(place, Place) and str(place.path) != gathering.STDIN and bundle.is_at(place.path):
+            yield from store_sources(store, batch, dry_run)
+            batch = []
+            yield _restore(store, place, options, dry_run)
+            continue
         for file in gathering.files(place) if isinstance(place, Place) else [place]:
             source = read_file(file, options) if isinstance(file, File) else file
             if isinstance(source, Unread):
@@ -151,6 +157,26 @@ def summarise(source: Source) -> Imported:
         warnings=log.warnings,
         is_new=True,
         examples=[_example(source, place) for place in range(min(EXAMPLES, len(packed.kind))) if packed.counts[place]],
+    )
+
+
+def _restore(store: Store, place: Place, options: Options, dry_run: bool) -> Imported | Unread:
+    try:
+        merged = restoring.restore(store, place.path, options, dry_run)
+    except OpwatchError as error:
+        return Unread(printable(str(place.path)), str(error))
+    return Imported(
+        source=printable(place.name),
+        format=bundle.FORMAT,
+        stored=merged.changes and not dry_run,
+        runs=merged.added or merged.had,
+        measurements=merged.measured,
+        failures=[],
+        assumed=[],
+        skipped=[],
+        warnings=restoring.notes(merged, dry_run),
+        is_new=bool(merged.added),
+        examples=[],
     )
 
 

@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import IO
 
+from opwatch import bundle
 from parsers import limits, spreadsheet
 from parsers.errors import OpwatchError
 from parsers.formats import asv
@@ -62,6 +63,9 @@ class _Unpacker:
 
     def unpack(self, file: File, depth: int) -> Iterator[File | Unread]:
         content = file.content
+        if bundle.is_one(io.BytesIO(content)):
+            yield Unread(file.shown, bundle.ONLY_FROM_DISK)
+            return
         if content.startswith((b"\x1f\x8b", b"\xfd7zXZ")):
             members = self._decompressed(file)
         elif content.startswith((b"PK\x03\x04", b"PK\x05\x06")) and not spreadsheet.is_one(content):

@@ -61,3 +61,14 @@ def test_version_3_opens_whole_and_its_kept_text_is_parsed_again(store):
         importing.reread(store, run, Options())
     assert store.measurements().equals(before)
     assert list(opwatch.triaged(store)["note"]) == ["kept"]
+
+
+def test_version_4_opens_whole_with_its_corrections_failures_and_triage(store):
+    runs, measured = unpack(store, 4).runs().set_index("label"), store.measurements()
+    assert list(runs.index) == ["first", "collected", "r1", "r2", "r3", "r4", "r5", "failing", "undated"]
+    assert (list(runs.index[runs["excluded"]]), runs["environment"]["collected"]["cpu"]) == (["r1"], "Z80")
+    assert (len(measured), measured["seconds"].sum()) == (97, pytest.approx(0.477137312742))
+    assert (measured["dispatch"].notna().sum(), list(store.failures()["reason"])) == (23, ["out of memory"])
+    assert (list(opwatch.triaged(store)["note"]), opwatch.check(store, "r5").passed) == (["kept"], True)
+    importing.reread(store, runs["run"]["first"], Options())
+    assert list(store.runs().iloc[0][["label", "commit"]]) == ["first", "abc123"]

@@ -1,0 +1,141 @@
+"""The tables of a full export, as docs/data.md describes them: writes them from a store, and opens them.
+
+They are a public format. When the store's schema changes, change the queries here and in `merging`, not the columns.
+"""
+
+from pathlib import Path
+
+import duckdb
+
+from opwatch.store.snapshots import MODEST, snapshot
+
+# Each column's type. JSON is always an object, and ? marks a column that may be null.
+TABLES = {
+    "sources": {
+        "source": "VARCHAR",
+        "sha256": "VARCHAR",
+        "name": "VARCHAR",
+        "format": "VARCHAR",
+        "options": "JSON",
+        "content": "BLOB",
+        "companion": "BLOB?",
+        "saved": "TIMESTAMP",
+        "imported": "TIMESTAMP",
+        "runs": "INTEGER",
+        "skipped": "VARCHAR[]",
+        "warnings": "VARCHAR[]",
+    },
+    "runs": {
+        "run": "VARCHAR",
+        "sequence": "INTEGER",
+        "source": "VARCHAR",
+        "place": "INTEGER",
+        "fingerprint": "VARCHAR?",
+        "label": "VARCHAR",
+        "time": "TIMESTAMP",
+        "machine": "VARCHAR?",
+        "branch": "VARCHAR?",
+        "commit": "VARCHAR?",
+        "dirty": "BOOLEAN?",
+        "partial": "BOOLEAN",
+        "excluded": "BOOLEAN",
+        "corrected": "VARCHAR[]",
+        "measurements": "INTEGER",
+        "failures": "INTEGER",
+        "assumed": "VARCHAR[]",
+        "lockstep": "VARCHAR?",
+        "environment": "JSON",
+        "controls": "JSON",
+        "peaks": "JSON",
+    },
+    "series": {
+        "series": "VARCHAR",
+        "sequence": "INTEGER",
+        "case_id": "VARCHAR",
+        "op": "VARCHAR",
+        "direction": "VARCHAR",
+        "dtype": "VARCHAR?",
+        "params": "JSON",
+        "device": "VARCHAR?",
+        "impl": "VARCHAR?",
+        "settings": "JSON",
+    },
+    "measurements": {
+        "run": "VARCHAR",
+        "position": "INTEGER",
+        "series": "VARCHAR",
+        "name": "VARCHAR",
+        "context": "VARCHAR?",
+        "seconds": "DOUBLE?",
+        "samples": "DOUBLE[]",
+        "processes": "INTEGER[]?",
+        "resolution": "DOUBLE",
+        "layers": "JSON",
+        "metrics": "JSON",
+        "assumed": "JSON",
+        "dispatch": "JSON?",
+        "failure": "VARCHAR?",
+    },
+    "triage": {
+        "finding": "VARCHAR",
+        "state": "VARCHAR",
+        "note": "VARCHAR",
+        "link": "VARCHAR",
+        "decided": "TIMESTAMP",
+        "run": "VARCHAR",
+        "since": "VARCHAR",
+        "sign": "INTEGER",
+        "kind": "VARCHAR",
+        "scope": "VARCHAR",
+        "rule": "VARCHAR",
+        "statement": "VARCHAR",
+        "members": "STRUCT(series VARCHAR, before DOUBLE, after DOUBLE, flagged BOOLEAN)[]",
+    },
+}
+FROM_STORE = {
+    "sources": "SELECT *, held AS runs FROM sources",
+    "runs": """SELECT *, row_number() OVER (ORDER BY number) AS sequence, coalesce(edited, []) AS corrected,
+                      measured AS measurements, failed AS failures
+               FROM runs ORDER BY number""",
+    "series": "SELECT *, key AS series, row_number() OVER (ORDER BY number) AS sequence FROM series ORDER BY number",
+    "measurements": """SELECT m.* REPLACE (r.run AS run, s.key AS series)
+                       FROM measurements m JOIN runs r ON r.number = m.run JOIN series s ON s.number = m.series""",
+    "triage": "FROM decisions ORDER BY decided",
+}
+
+
+def files(folder: Path) -> dict[str, Path]:
+    return {table: folder / f"{table}.parquet" for table in TABLES}
+
+
+def write(path: Path, folder: Path) -> dict[str, int]:
+    """Returns each table's number of rows."""
+    counts = {}
+    with snapshot(path, folder) as connection:
+        for table, file in files(folder).items():
+            fit_memory(connection, table)
+            [(counts[table],)] = connection.execute(
+                f"COPY (SELECT {_typed(table)} FROM ({FROM_STORE[table]})) TO ? (FORMAT parquet, COMPRESSION zstd)",
+                [str(file)],
+            ).fetchall()
+    return counts
+
+
+def attach(connection: duckdb.DuckDBPyConnection, folder: Path) -> None:
+    """As the views `their_runs` and so on."""
+    connection.execute("SET enable_progress_bar = false")
+    for table, file in files(folder).items():
+        literal = str(file).replace("'", "''")
+        connection.execute(
+            f"""CREATE TEMP VIEW their_{table} AS
+                SELECT {_typed(table)} FROM read_parquet('{literal}', hive_partitioning = false)"""
+        )
+
+
+def fit_memory(connection: duckdb.DuckDBPyConnection, table: str) -> None:
+    """Files and triage come whole, 2,048 at a time, and no limit fits every size of those."""
+    connection.execute(MODEST if table == "measurements" else "RESET memory_limit")
+
+
+def _typed(table: str) -> str:
+    return ", ".join(f"{column}::{kind.rstrip('?')} AS {column}" for column, kind in TABLES[table].items())

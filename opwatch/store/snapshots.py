@@ -1,0 +1,58 @@
+"""A private copy of the store, for reads that would otherwise keep its writers waiting for minutes."""
+
+import contextlib
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import duckdb
+
+from opwatch.store import schema, troubles
+from opwatch.store.connection import CONFIG, reading
+
+MODEST = "SET threads = 2; SET memory_limit = '512MB'"  # beyond it, DuckDB works on disk
+
+
+@contextlib.contextmanager
+def snapshot(path: Path, folder: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """The copy is made in `folder`. A failure there, such as a full disk, is an OSError."""
+    with tempfile.TemporaryDirectory(dir=folder) as own:
+        copy = Path(own, "snapshot.duckdb")
+        _copy(path, copy)
+        try:
+            with duckdb.connect(copy, config=CONFIG) as connection, stoppable(connection):
+                schema.migrate(connection)
+                connection.execute(f"{MODEST}; SET enable_progress_bar = false")
+                yield connection
+        except duckdb.Error as error:
+            if isinstance(error, duckdb.OperationalError) and not troubles.DAMAGED.search(str(error)):
+                raise OSError(None, str(error).splitlines()[0]) from None
+            with troubles.explained(path):
+                raise
+
+
+@contextlib.contextmanager
+def stoppable(connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
+    """On Ctrl-C, DuckDB raises a RuntimeError, and closing may wait for the query to end."""
+    try:
+        yield
+    except RuntimeError as error:
+        if str(error) != "Query interrupted":
+            raise
+        connection.interrupt()
+        raise KeyboardInterrupt from None
+
+
+def _copy(path: Path, copy: Path) -> None:
+    failure = None
+    with reading(path):
+        try:
+            # The store itself goes last: on POSIX, closing any handle of a file gives up the lock on it.
+            for suffix in (".wal", ""):
+                if Path(f"{path}{suffix}").exists():
+                    shutil.copyfile(f"{path}{suffix}", f"{copy}{suffix}")
+        except OSError as error:  # `reading` would blame the store
+            failure = error
+    if failure:
+        raise failure
