@@ -19,7 +19,7 @@ from opwatch.store.rows import Source
 from parsers.packing import Packed
 from parsers.records import Case, Log, Measurement, Options, Run, digest
 
-SAMPLES = 5
+SAMPLES, NETWORKS = 5, 17
 RUNS_A_FILE, RUNS_A_STEP, STEP_AGE = 100, 50, 20
 LAST_NIGHT = datetime(2026, 6, 1, 2, tzinfo=UTC)
 REGRESSION = 1.3
@@ -80,11 +80,12 @@ def make(path: Path, runs: int) -> None:
 def _cases() -> Iterator[tuple[Measurement, float]]:
     """Each with its usual seconds, by a roofline."""
     for (name, device), (op, (grid, operations, traffic)) in itertools.product(DEVICES.items(), OPS.items()):
-        for sizes in itertools.product(*grid.values()):
+        for place, sizes in enumerate(itertools.product(*grid.values())):
             case = Case(op, dict(zip(grid, sizes, strict=True)), "float32")
             printed = "/".join([op, *(f"{key}:{size}" for key, size in case.params.items())])
             work = math.prod(sizes) * max(operations / device.flops, traffic / device.bandwidth)
-            yield Measurement(printed, case, device=name), device.launch + work
+            layers = {f"net{place % NETWORKS}": [place // NETWORKS]} if op == "gemm" else {}
+            yield Measurement(printed, case, device=name, layers=layers), device.launch + work
 
 
 def _nights(kinds: list[Measurement], level: Floats, runs: int) -> Iterator[Floats]:

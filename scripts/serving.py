@@ -11,7 +11,7 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-TIMEOUT_SECONDS = 90
+TIMEOUT_SECONDS = 60
 
 
 def chromium() -> str | None:

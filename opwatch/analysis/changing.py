@@ -119,9 +119,11 @@ def near(store: Store, known: pd.DataFrame, run: str, machine: str | None, polic
         yield from (event for event in found if abs(ids.index(event.run["run"]) - at) <= steps.NEARBY_RUNS)
 
 
-def of_case(store: Store, case_id: str, policy: Policy, excursions: bool = False) -> CaseHistory:
-    """The steps and levels of each of a case's series, over all its history on each machine."""
-    known = store.runs()
+def of_case(
+    store: Store, case_id: str, policy: Policy, excursions: bool = False, known: pd.DataFrame | None = None
+) -> CaseHistory:
+    """The steps and levels of each of a case's series on each machine, over the `known` runs or all."""
+    known = store.runs() if known is None else known
     ids = list(known["run"][policy.on_main_line(known)])
     newest = pool(queries.measurements(store.path, runs=ids, case_id=case_id, newest_only=True))
     rows, tables = [], []

@@ -7,13 +7,12 @@ import numpy as np
 from scipy.special import stdtrit
 
 from opwatch import wording
-from opwatch.analysis import rules
+from opwatch.analysis import rules, scaling
 from opwatch.analysis.arrays import Flags, Floats
 from opwatch.analysis.timings import Timing, varying
 from parsers.work import elements, work
 
 CLEAR_SPEEDUP = math.log(1.02)  # a closer race is weak evidence for a rule
-CROSSOVER_AGREEMENT = 0.9
 FEWEST_FOR_A_TREND, TREND_CHANCE = 5, 0.005
 RULES_LISTED = 3
 
@@ -68,15 +67,11 @@ def _by_size(amounts: Floats, show: Callable[[float], str], speedups: Floats, ca
     """The size at which the lead changes hands. Beyond the sizes that were measured, it gives only the trend."""
     wins = speedups > 1
     distinct = np.unique(amounts)
-    if wins.any() and not wins.all():
-        agreement = np.array([np.mean((amounts >= size) == wins) for size in distinct[1:]])
-        needed = 1 - (1 - CROSSOVER_AGREEMENT) * 2 * min(wins.mean(), 1 - wins.mean())
-        for leader, trailer, fit in ((candidate, baseline, agreement), (baseline, candidate, 1 - agreement)):
-            if len(fit) and fit.max() >= needed:
-                below, above = (show(size) for size in distinct[fit.argmax() : fit.argmax() + 2])
-                return f"{leader} overtakes {trailer} between {below.removesuffix(' of work')} and {above}."
-        return ""
-    if wins.all() or len(distinct) < 2:
+    if crossing := scaling.crossing(amounts, wins):
+        leader, trailer = (candidate, baseline) if crossing.rises else (baseline, candidate)
+        below, above = show(crossing.below).removesuffix(" of work"), show(crossing.above)
+        return f"{leader} overtakes {trailer} between {below} and {above}."
+    if wins.any() or len(distinct) < 2:
         return ""
     reach = f"The data stop at {show(distinct[-1])}, short of any crossover"
     if len(amounts) < FEWEST_FOR_A_TREND or np.ptp(speedups) == 0:

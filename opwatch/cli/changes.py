@@ -32,8 +32,14 @@ def changes(
         rows = changing.changes(store, floor=floor, main=main, dirty=dirty, excursions=excursions)
         output.rows_as_json(rows.to_dict("records"))
         return
-    known, events = runs.stored(store), changing.events(store, policy, excursions)
-    if not events:
+    known = runs.stored(store)
+    page = (
+        changing.Page(changing.events(store, policy, excursions), None)
+        if everything
+        else changing.page(store, policy, excursions)
+    )
+    events = page.events
+    if not events and not page.since:
         output.say(changing.nothing_found(known, policy))
     shown = events if everything else events[-EVENTS_SHOWN:]
     for event in shown:
@@ -48,6 +54,9 @@ def changes(
         output.say(changing.headline([finding for event in events for finding in event.found], len(events)), "bold")
     if len(shown) < len(events):
         output.say(f"The latest {len(shown)} of {len(events):,} changes; --all lists every one.", "dim")
+    if page.since:
+        what = "These are the changes" if events else "No lasting change"
+        output.say(f"{what} since {runs.find(known, page.since)[0]['label']}; --all reads the older runs too.", "dim")
     for warning in changing.warnings(events, known, policy):
         output.warn(warning)
 

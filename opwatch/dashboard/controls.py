@@ -81,6 +81,12 @@ def filters(catalog: pd.DataFrame, axes: Iterable[str] = ("device", "dtype", "im
     return {axis: any_of(AXIS_NAMES[axis], axis, sorted(set(catalog[axis]))) for axis in axes}
 
 
+def passing(rows: pd.DataFrame, chosen: Mapping[str, list[str]]) -> "pd.Series[bool]":
+    return pd.DataFrame({axis: rows[axis].isin(values) for axis, values in chosen.items() if values}, rows.index).all(
+        axis=1
+    )
+
+
 def runs(view: View, catalog: pd.DataFrame, nothing: str, key: str = "run") -> list[str]:
     resolve_runs(view, key)
     return any_of("Run", key, list(catalog["run"].unique())[::-1], nothing, view.run_names.__getitem__)

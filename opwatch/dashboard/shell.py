@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -41,6 +42,7 @@ def main() -> None:
     st.set_page_config(page_icon="⏱️", layout="wide", initial_sidebar_state=240)
     st.logo(str(Path(__file__).parent / "logo.svg"), size="large")
     st.html(STYLE)
+    _freeze_modules()
     pages = {
         title: st.Page(
             functools.partial(_page, title),
@@ -60,6 +62,12 @@ def main() -> None:
         st.switch_page(pages[link.page], query_params=kept | {key: [value] for key, value in link.query.items()})
     st.set_page_config(page_title=f"{page.title} · opwatch")
     page.run()
+
+
+@st.cache_resource(show_spinner=False)
+def _freeze_modules() -> None:
+    """Streamlit collects garbage after every run, and would walk every loaded module's objects each time."""
+    gc.freeze()
 
 
 def _page(title: str) -> None:

@@ -75,8 +75,22 @@ class View:
         key = "changes", policy, excursions, before
         return self.remembered(key, lambda: changing.page(self.store, policy, excursions, before))
 
-    def course(self, case_id: str, policy: Policy) -> changing.CaseHistory:
-        return self.remembered(("course", case_id, policy), lambda: changing.of_case(self.store, case_id, policy))
+    def course(self, case_id: str, policy: Policy, last_runs: int) -> changing.CaseHistory:
+        def work() -> changing.CaseHistory:
+            return changing.of_case(self.store, case_id, policy, known=self.runs.tail(last_runs))
+
+        return self.remembered(("course", case_id, policy, last_runs), work)
+
+    def cases(self) -> pd.DataFrame:
+        """A row a series, spelt as the filters spell them."""
+
+        def read() -> pd.DataFrame:
+            found = queries.series(self.store.path)
+            titles = list(map(wording.title, found.to_dict("records")))
+            families = list(map(wording.family, found["op"], found["direction"]))
+            return found.assign(title=titles, op=families).fillna(wording.UNKNOWN)
+
+        return self.remembered("cases", read)
 
     def triaged(self, policy: Policy) -> pd.DataFrame:
         return self.remembered(("triaged", policy), lambda: triaging.listing(self.store, policy))

@@ -58,6 +58,11 @@ def catalog(path: Path) -> pd.DataFrame:
     )
 
 
+def series(path: Path) -> pd.DataFrame:
+    """Every series that has been stored, without reading a measurement."""
+    return _frame(path, "SELECT case_id, op, direction, dtype, params, device, impl FROM series ORDER BY number")
+
+
 def measurements(
     path: Path,
     *,

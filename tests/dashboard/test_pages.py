@@ -266,7 +266,7 @@ def test_latency_names_the_floor_the_crossover_and_the_cliff(open_page, load_tim
     sizes = [1, 2, 4, 8, 16, 64, 256, 1024, 1025, 4096]
     load_times("run", {f"gemm/M:{m}/N:64/K:64/{device}": t for m in sizes for device, t in times(m).items()})
     text = said(open_page("Latency", x="M"))
-    assert "cuda in run takes about 8.03 µs up to M = 4,096" in text
+    assert "cuda in run takes about 8.01 µs up to M = 1,025" in text
     assert "cuda overtakes cpu between M = 8 and M = 16" in text
     assert "at M=1025, and 839 µs at M=1024: 4.00× more than its size explains" in text
     [cpu] = [trace for trace in figure(open_page("Latency", y="FLOPs"))["data"] if trace.get("name") == "cpu (run)"]

@@ -20,17 +20,19 @@ from opwatch.dashboard.pages.regressions import policy_in_url
 from opwatch.dashboard.view import View
 
 STEPS_LISTED, STEPS_MARKED = 4, 12
+RECENT_RUNS = 300
 BAND_SIGMAS, FEWEST_FOR_A_BAND = 3, 5
 
 
 def show(view: View) -> None:
     policy = policy_in_url()
-    timings = _choose(view, policy)
+    case_id, filters = _choose(view, policy)
+    timings, last_runs = _history(view, case_id, filters) if case_id else ([], 0)
     if not timings:
-        parts.nothing_matches()
+        st.info("This case has no time that passes these filters. Clear one, or choose another case, in the sidebar.")
         return
     st.header(markup.for_markdown(timings[0].title), anchor=False)
-    course = view.course(timings[0].case_id, replace(policy, threshold=None))
+    course = view.course(timings[0].case_id, replace(policy, threshold=None), last_runs)
     key = "case rows", policy, timings[0].case_id, tuple((timing.run, timing.series) for timing in timings)
     rows = view.remembered(key, lambda: _with_band(_rows(view, timings, policy), course.levels))
     drawn = course.steps.merge(
@@ -58,28 +60,41 @@ def _to_run(point: Sequence[str]) -> parts.Link:
     return parts.Link(None, {"new": point[0], "base": sides.BASELINE})
 
 
-def _choose(view: View, policy: Policy) -> list[Timing]:
-    """By default the worst case of the latest findings."""
-    wanted = st.query_params.get("case") or case_run.worst_case(view, policy)
-    linked = view.timings(case_id=wanted) if wanted else []
-    if wanted and not linked:
+def _choose(view: View, policy: Policy) -> tuple[str | None, dict[str, list[str]]]:
+    """A case and the filters. By default it is the worst case of the latest findings."""
+    known, wanted = view.cases(), st.query_params.get("case") or case_run.worst_case(view, policy)
+    ops = known["op"][(known["case_id"] == wanted) & known["op"].isin(view.catalog["op"])]
+    if wanted and ops.empty:
         st.warning("The link names a case that has no time in this store.")
     with st.sidebar:
-        # Keys of its own: the op and run of the page that led here stay in the URL, and must not narrow this one.
-        default = linked[0].family if linked and linked[0].family in set(view.catalog["op"]) else None
-        op, catalog = controls.op(view, default or controls.main_op(view, view.catalog), key="case_op")
-        picker = st.container()
-        filters = controls.filters(catalog)
-    offered = keep([*view.timings(op=op, newest_only=True), *linked[-1:]], {"op": set(catalog["op"]), **filters})
-    titles = {timing.case_id: timing.title for timing in offered}
+        # A key of its own: the op of the page that led here stays in the URL, and must not narrow this one.
+        op, catalog = controls.op(
+            view, ops.iloc[0] if len(ops) else controls.main_op(view, view.catalog), key="case_op"
+        )
+        picker, filters = st.container(), controls.filters(catalog)
+    offered = known[known["op"].isin(catalog["op"]) & controls.passing(known, filters)]
+    titles = dict(zip(offered["case_id"], offered["title"], strict=True))
     if not titles:
-        return []
+        return None, filters
     ordered = sorted(titles, key=lambda case_id: wording.natural_order(titles[case_id]))
     with picker:
-        default = wanted if wanted in titles else offered[-1].case_id
-        case_id = controls.one_of("Case", "case", ordered, default, lambda own: titles[own].removeprefix(f"{op} "))
-    excluded = set(view.runs["run"][view.runs["excluded"]]) - {st.query_params.get("new")}
-    return [timing for timing in keep(view.timings(case_id=case_id), filters) if timing.run not in excluded]
+        default = wanted if wanted in titles else offered["case_id"].iloc[-1]
+        return controls.one_of(
+            "Case", "case", ordered, default, lambda own: titles[own].removeprefix(f"{op} ")
+        ), filters
+
+
+def _history(view: View, case_id: str, filters: dict[str, list[str]]) -> tuple[list[Timing], int]:
+    """With the number of the store's last runs that were read."""
+    ids, timings = list(view.runs["run"]), []
+    named = {st.query_params.get("new"), st.query_params.get("base")}
+    if len(ids) > RECENT_RUNS and not named.intersection(ids[:-RECENT_RUNS]):
+        with st.sidebar:
+            whole = controls.toggle(f"All {len(ids):,} runs, not the last {RECENT_RUNS}", "whole")
+        timings = [] if whole else view.timings(runs=ids[-RECENT_RUNS:], case_id=case_id)
+    last_runs, timings = (RECENT_RUNS, timings) if timings else (len(ids), view.timings(case_id=case_id))
+    excluded = set(view.runs["run"][view.runs["excluded"]]) - named
+    return [timing for timing in keep(timings, filters) if timing.run not in excluded], last_runs
 
 
 def _in_words(step: dict[Any, Any], several: bool) -> str:

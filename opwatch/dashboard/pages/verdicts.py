@@ -28,7 +28,7 @@ def show(view: View, policy: Policy, sidebar: DeltaGenerator) -> None:
         spelt = cases[["dtype", "device", "impl"]].astype(object).fillna(wording.UNKNOWN).assign(op=cases["family"])
         filters = controls.filters(spelt, ["op", "device", "dtype", "impl"])
     wanted = {axis: values for axis, values in filters.items() if values}
-    cases = cases[spelt[list(wanted)].isin(wanted).all(axis=1)] if wanted else cases
+    cases = cases[controls.passing(spelt, filters)]
     if cases.empty and wanted:
         parts.nothing_matches()
         return
