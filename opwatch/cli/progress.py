@@ -60,7 +60,9 @@ class Watcher:
         with _ProgressBars() as bars:
             for outcome in cluster.record(address, order, folder, bars.show, self._warn):
                 bars.remove(outcome.host)
+                bars.stop()  # or what the caller prints would land in them
                 yield outcome
+                bars.start()
 
     def unsaid(self, host: str, warnings: Sequence[str]) -> list[str]:
         return [warning for warning in warnings if (host, warning) not in self._said]
@@ -96,7 +98,6 @@ class _ProgressBars(Progress):
             expand=True,
             refresh_per_second=2,  # drawing takes time from the case being timed
             disable=not output.err.is_terminal,
-            redirect_stdout=output.out.is_terminal,
         )
         self._bars: dict[str, _Bar] = {}
 

@@ -10,7 +10,7 @@ import resource
 import signal
 import sys
 import tempfile
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 
 import opwatch
 from opwatch import cli, collecting
@@ -21,14 +21,19 @@ CASES, SAMPLES = 150, 3
 TIMEOUT_SECONDS = 120
 
 forks = multiprocessing.get_context("forkserver")
-forks.set_forkserver_preload([__name__, "opwatch.fleet.cluster", "pytest"])
+forks.set_forkserver_preload([__name__, "opwatch.fleet.cluster"])
 
 
 def start(target, *arguments):
     """The process, and the pipe that `target` gets as its first argument."""
     ours, theirs = forks.Pipe(duplex=False)
     process = forks.Process(target=target, args=(theirs, *arguments), daemon=True)
-    process.start()
+    # A child runs __main__ first, and Streamlit's AppTest leaves a whole page there.
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        process.start()
+    finally:
+        sys.modules["__main__"] = main
     theirs.close()
     return process, ours
 

@@ -5,6 +5,7 @@ import json
 import os
 import random
 import shlex
+import signal
 import sys
 import threading
 import time
@@ -132,7 +133,7 @@ def test_eight_importers_make_one_store(start, tmp_path):
 
 
 def test_a_writer_killed_at_50_moments_loses_nothing_that_it_reported(tmp_path):
-    moments = random.Random(7)
+    moments, left_a_wal = random.Random(7), 0
     for kill in range(50):
         if kill % 10 == 0:  # so that some fall in the making of a store
             store, reported, stored = opwatch.Store(tmp_path / f"{kill}.duckdb"), [], []
@@ -140,15 +141,21 @@ def test_a_writer_killed_at_50_moments_loses_nothing_that_it_reported(tmp_path):
         children.answer(pipe)
         if kill % 5 == 4:  # however slow the machine, some imports end
             reported.append(children.answer(pipe))
-        time.sleep(moments.uniform(0, 0.2))
+        wal, in_a_commit = Path(f"{store.path}.wal"), kill % 2  # which is too brief to meet by chance
+        while in_a_commit and writer.is_alive() and not wal.exists():
+            time.sleep(0.0005)
+        time.sleep(moments.uniform(0, 0.1) ** (2 if in_a_commit else 1))
         writer.kill()
         writer.join()
+        assert writer.exitcode == -signal.SIGKILL
+        left_a_wal += wal.exists()
         with contextlib.suppress(EOFError):
             while True:
                 reported.append(pipe.recv())
         before, stored = stored, whole_runs(store)
         assert {*reported, *before} <= set(stored)
         assert len(stored) == len(set(stored))
+    assert left_a_wal
 
 
 def test_a_killed_writer_s_draft_is_removed_once_it_is_old(store, tmp_path):
