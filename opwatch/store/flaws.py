@@ -6,8 +6,8 @@ import duckdb
 
 from opwatch.store.connection import CONFIG
 from opwatch.store.corrections import EDITABLE
+from opwatch.store.interrupts import stoppable
 from opwatch.store.portable import TABLES, attach, fit_memory
-from opwatch.store.snapshots import stoppable
 
 KEYS = {"sources": "source", "runs": "run", "series": "series", "triage": "finding"}
 # What no row may be. The rest of opwatch relies on these, since its own writes keep to them.

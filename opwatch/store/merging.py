@@ -8,7 +8,7 @@ import duckdb
 from opwatch.store import portable
 from opwatch.store.connection import reading, writing
 from opwatch.store.corrections import ASSUMED_TIME, EDITABLE
-from opwatch.store.snapshots import stoppable
+from opwatch.store.interrupts import stoppable
 
 # A run's `twin` is the store's own copy of it, by the keys that an import of its log would go by. Where another
 # version's parser `divided` a file into more or fewer runs, the same id or place may be another run.

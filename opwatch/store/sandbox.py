@@ -9,7 +9,7 @@ import duckdb
 
 from opwatch.store import flat, troubles, views
 from opwatch.store.connection import reading
-from opwatch.store.snapshots import stoppable
+from opwatch.store.interrupts import stoppable
 from parsers.errors import OpwatchError
 
 POINTER = f'The views are {", ".join(views.VIEWS)}. To see the columns of one: opwatch sql "DESCRIBE runs"'
@@ -50,7 +50,9 @@ def _result(path: Path, query: str, file: Path | None = None) -> Iterator[duckdb
                 raise OpwatchError(
                     f"The result does not fit in {Path(spill).parent}. Set TMPDIR to a folder with room."
                 ) from None
-            raise OpwatchError(f"{str(error).strip()}\n{POINTER}") from None
+            message, _, line = str(error).strip().partition("\n\nLINE ")
+            place = f"\n\nLINE {line}" if line and RESULT not in line else ""  # else it is in our own query
+            raise OpwatchError(f"{message}{place}\n{POINTER}") from None
 
 
 def _only_select(connection: duckdb.DuckDBPyConnection, query: str) -> str:

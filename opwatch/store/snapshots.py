@@ -10,6 +10,7 @@ import duckdb
 
 from opwatch.store import schema, troubles
 from opwatch.store.connection import CONFIG, reading
+from opwatch.store.interrupts import stoppable
 
 MODEST = "SET threads = 2; SET memory_limit = '512MB'"  # beyond it, DuckDB works on disk
 
@@ -30,18 +31,6 @@ def snapshot(path: Path, folder: Path) -> Iterator[duckdb.DuckDBPyConnection]:
                 raise OSError(None, str(error).splitlines()[0]) from None
             with troubles.explained(path):
                 raise
-
-
-@contextlib.contextmanager
-def stoppable(connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
-    """On Ctrl-C, DuckDB raises a RuntimeError, and closing may wait for the query to end."""
-    try:
-        yield
-    except RuntimeError as error:
-        if str(error) != "Query interrupted":
-            raise
-        connection.interrupt()
-        raise KeyboardInterrupt from None
 
 
 def _copy(path: Path, copy: Path) -> None:

@@ -2,7 +2,11 @@
 
 import io
 import json
+import os
 import re
+import signal
+import threading
+import time
 from pathlib import Path
 
 import duckdb
@@ -129,3 +133,16 @@ def test_a_mistake_from_standard_input_gets_duckdbs_message(ask, command, tmp_pa
         done = command("sql", "-", stdin=query)
     assert (done.returncode, done.stdout) == (2, "")
     assert '"lable" not found' in done.stderr and "DESCRIBE" in done.stderr and "Traceback" not in done.stderr
+
+
+@pytest.mark.skipif(threading.current_thread() is not threading.main_thread(), reason="signals go to the main thread")
+def test_ctrl_c_stops_a_long_query(store, ask):
+    before, start = signal.signal(signal.SIGINT, signal.default_int_handler), time.monotonic()
+    (timer := threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT])).start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            ask("SELECT sum(hash(range)) FROM range(3e10::BIGINT)")
+    finally:
+        timer.cancel()
+        signal.signal(signal.SIGINT, before)
+    assert time.monotonic() - start < 15
