@@ -137,7 +137,7 @@ def reread(store: Store, run: str, changes: Options) -> Imported:
     if isinstance(source, Unread):
         raise OpwatchError(f"{source.shown}: {source.reason} The run is as it was.")
     runs, regrouped = corrections.replace_source(store.path, kept.id, source)
-    note = "it now has another number of runs, so their ids, corrections and triage were not kept"
+    note = "it now has another number of runs, so they have new ids"
     report = summarise(source)
     return replace(report, stored=True, runs=runs, warnings=report.warnings + [note] * regrouped)
 

@@ -9,8 +9,9 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, NamedTuple
 
 from opwatch import bundle
 from parsers import limits, spreadsheet
@@ -106,29 +107,44 @@ class _Unpacker:
 
     def _zipped(self, file: File) -> Iterator[File | Unread]:
         archive = zipfile.ZipFile(io.BytesIO(file.content))
-        members = {member.filename: member for member in archive.infolist() if not member.is_dir()}
-        self._count(sum(member.file_size for member in members.values()))
-        sizes = {name: (member.file_size, _zip_time(member, file.saved)) for name, member in members.items()}
-        yield from _members(file, sizes, archive.open)
+        files = [own for own in archive.infolist() if not own.is_dir()]
+        self._count(sum(own.file_size for own in files))
+        yield from _members(
+            file,
+            [
+                _Member(own.filename, own.file_size, _zip_time(own, file.saved), partial(archive.open, own))
+                for own in files
+            ],
+        )
 
     def _tarred(self, file: File) -> Iterator[File | Unread]:
         with tarfile.open(fileobj=io.BytesIO(file.content), mode="r:") as archive:
-            members = [member for member in archive if member.isfile()]
-            self._count(sum(member.size for member in members))
-            sizes = {member.name: (member.size, datetime.fromtimestamp(member.mtime, UTC)) for member in members}
-            yield from _members(file, sizes, lambda name: archive.extractfile(name) or io.BytesIO())
+
+            def member(own: tarfile.TarInfo) -> _Member:
+                saved = datetime.fromtimestamp(own.mtime, UTC)
+                return _Member(own.name, own.size, saved, lambda: archive.extractfile(own) or io.BytesIO())
+
+            members = [member(own) for own in archive if own.isfile()]
+            self._count(sum(own.size for own in members))
+            yield from _members(file, members)
 
     def _count(self, size: int) -> None:
         self._bytes += size
         limits.check_size(self._bytes, limits.UNPACKED_BYTES, "unpacked, this is")
 
 
-def _members(
-    file: File, sizes: dict[str, tuple[int, datetime]], open_member: Callable[[str], IO[bytes]]
-) -> Iterator[File | Unread]:
+class _Member(NamedTuple):
+    name: str  # which another may have too
+    size: int
+    saved: datetime
+    open: Callable[[], IO[bytes]]
+
+
+def _members(file: File, members: list[_Member]) -> Iterator[File | Unread]:
     """Nothing is written to disk, so a member's name is only ever a label."""
     suites: dict[str, bytes] = {}
-    for name, (size, saved) in sorted(sizes.items()):
+    named = {member.name: member for member in members}
+    for name, size, saved, open_member in sorted(members, key=lambda member: member.name):
         path, shown = PurePosixPath(name), f"{file.shown}/{printable(name)}"
         if any(map(is_hidden, path.parts)):
             continue
@@ -137,9 +153,9 @@ def _members(
             continue
         try:
             limits.check_size(size)
-            content, suite = read_limited(open_member(name)), name.replace(f"{path.parent.name}/{path.name}", ASV_SUITE)
-            if suite != name and suite in sizes and suite not in suites:
-                suites[suite] = asv.describe(read_limited(open_member(suite)))
+            content, suite = read_limited(open_member()), name.replace(f"{path.parent.name}/{path.name}", ASV_SUITE)
+            if suite != name and suite in named and suite not in suites:
+                suites[suite] = asv.describe(read_limited(named[suite].open()))
         except OpwatchError as error:
             yield Unread(shown, str(error))
         except DAMAGED as error:

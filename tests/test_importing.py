@@ -135,7 +135,7 @@ def test_a_history_that_has_grown_adds_only_its_new_runs(store, load):
         entries = [{"commit": {"id": f"c{day}"}, "date": day * 86_400_000, "benches": benches} for day in range(days)]
         return f"window.BENCHMARK_DATA = {json.dumps({'entries': {'go': entries}})}"
 
-    load(history(2), "data.js")
+    load(history(2), "data.js", unit="ns")
     report = load(history(3), "data.js")
     assert (list(report.runs.values()), report.measurements) == (["go/c2"], 1)
     assert list(store.runs()["label"]) == ["go/c0", "go/c1", "go/c2"]
@@ -163,3 +163,12 @@ def test_asv_s_benchmarks_json_names_the_parameters_and_units(store, tmp_path, p
         ({"size": 16}, 2e-6),
         ({}, 3e-3),
     ]
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_two_members_of_one_name_are_both_read(store, tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for seconds in (1, 2):
+            archive.writestr("log.csv", log(seconds))
+    opwatch.import_logs(store, tmp_path / "a.zip")
+    assert list(store.measurements()["seconds"]) == [1, 2]

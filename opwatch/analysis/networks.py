@@ -1,37 +1,44 @@
 """What a run's matrix products add up to in the networks that they are layers of."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from opwatch import wording
 
-SERIES = ["case_id", "device", "impl"]
+SERIES = ["case_id", "setup"]
 
 
 def layers(measurements: pd.DataFrame) -> pd.DataFrame:
     """A row for each layer of each network, in order. A log that gives no places lists them in their order."""
     rows, listed = [], Counter[object]()
     for row in measurements.to_dict("records"):
-        setup = " · ".join(filter(None, [row["dtype"], row["device"], row["impl"], wording.params(row["settings"])]))
+        setup = _setup(row)
         places = row["layers"]
         if row["context"] and not places:
             places = {row["context"]: [listed[row["context"], setup]]}
             listed[row["context"], setup] += 1
-        own = {"setup": setup, "shape": wording.params(row["params"]), "seconds": row["seconds"]}
+        own = {
+            "case_id": row["case_id"],
+            "setup": setup,
+            "shape": wording.params(row["params"]),
+            "seconds": row["seconds"],
+        }
         rows += [
-            {"network": network, "layer": place + 1, **own, **{key: row[key] or "" for key in SERIES}}
+            {"network": network, "layer": place + 1, **own}
             for network, positions in places.items()
             for place in positions
         ]
-    found = pd.DataFrame(rows, columns=["network", "layer", "setup", "shape", "seconds", *SERIES])
+    found = pd.DataFrame(rows, columns=["network", "layer", "shape", "seconds", *SERIES])
     return found.sort_values(["network", "layer"], ignore_index=True)
 
 
 def with_changes(found: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
     """Adds what a check or a comparison says of each layer. One that it could not judge counts as unchanged."""
-    judged = cases.dropna(subset="ratio").fillna({"device": "", "impl": ""}).drop_duplicates(SERIES)
+    judged = cases[cases["case_id"].isin(found["case_id"])].dropna(subset="ratio")
+    judged = judged.assign(setup=list(map(_setup, judged.to_dict("records"))))
     columns = [*SERIES, "base_seconds", "new_seconds", "ratio", "verdict"]
     joined = found.merge(judged[columns].astype(dict.fromkeys(SERIES, str)), how="left", on=SERIES)
     joined = joined.fillna({"base_seconds": joined["seconds"], "new_seconds": joined["seconds"], "verdict": "new"})
@@ -51,3 +58,8 @@ def totals(found: pd.DataFrame) -> pd.DataFrame:
     table["ratio"] = table["new_seconds"] / table["base_seconds"]
     table["flagged_ratio"] = 1 + table["flagged_added"] / table["base_seconds"]
     return table.sort_values(["flagged_ratio", "ratio"], ascending=False, ignore_index=True)
+
+
+def _setup(row: dict[Any, Any]) -> str:
+    parts = [row["dtype"], row["device"], row["impl"], wording.params(row["settings"])]
+    return " · ".join(part for part in parts if part and isinstance(part, str))

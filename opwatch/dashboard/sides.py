@@ -17,7 +17,7 @@ NOTHING_SHARED = "No recent run shares a case with an earlier one. Add a second 
 
 def default_run(view: View, runs: pd.DataFrame) -> str:
     """The newest that continues a history, else the newest that shares a case with an earlier run."""
-    newest_first = list(runs["run"][~runs["excluded"] | runs["excluded"].all()])[::-1]
+    newest_first = list(runs["run"][~runs["excluded"] | bool(runs["excluded"].all())])[::-1]
     fallback = None
     for run in newest_first[:RUNS_TRIED]:
         if earlier := view.latest_before(run):

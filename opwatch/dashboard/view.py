@@ -61,7 +61,7 @@ class View:
                 queries.measurements(self.store.path, runs=runs, op=op, case_id=case_id, newest_only=newest_only)
             )
 
-        return list(self.remembered(("timings", runs and tuple(runs), op, case_id, newest_only), read))
+        return list(self.remembered(("timings", None if runs is None else tuple(runs), op, case_id, newest_only), read))
 
     def compare(self, base: str, new: str, policy: Policy) -> comparison.Comparison:
         return self.remembered(

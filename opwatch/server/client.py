@@ -2,17 +2,21 @@
 
 import gzip
 import http.client
+import io
 import json
 import time
 import urllib.error
 import urllib.request
+import zipfile
 from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
 from opwatch import access
-from opwatch.gathering import File
 from opwatch.importing import Imported
+from opwatch.unpacking import ASV_SUITE, File
 from parsers.errors import OpwatchError
 from parsers.records import Options
 
@@ -42,12 +46,15 @@ class Server:
     def push(self, file: File, options: Options) -> list[Imported]:
         asked = {name: value for name, value in vars(options).items() if isinstance(value, str)}
         asked |= {"name": file.name, "saved": file.saved.isoformat()}
-        body = gzip.compress(file.content, 1) if len(file.content) > PACKED_FROM else file.content
+        body = _body(file)
         if len(body) > access.UPLOAD_MB << 20:
             raise OpwatchError(f"{file.name}: compressed, it is over the {access.UPLOAD_MB} MB of an upload. Split it.")
         answer = self._ask("runs", asked | {"time_column": options.time_columns}, body)
         # A later server may report more.
-        return [Imported(**{name: own[name] for name in Imported.__dataclass_fields__}) for own in answer["imported"]]
+        reports = [
+            Imported(**{name: own[name] for name in Imported.__dataclass_fields__}) for own in answer["imported"]
+        ]
+        return [replace(report, warnings=report.warnings + [file.warning] * bool(file.warning)) for report in reports]
 
     def check(self, run: str, asked: Mapping[str, object]) -> dict[str, Any]:
         return self._ask(f"runs/{quote(run, safe='')}/check", asked)
@@ -94,8 +101,18 @@ class Server:
         return response.status, answer if isinstance(answer, dict) else {}
 
 
+def _body(file: File) -> bytes:
+    if not file.companion:
+        return gzip.compress(file.content, 1) if len(file.content) > PACKED_FROM else file.content
+    packed = io.BytesIO()  # laid out as asv's results are, so that the server finds the units
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(ASV_SUITE, file.companion)
+        archive.writestr(f"results/{PurePosixPath(file.name).name}", file.content)
+    return packed.getvalue()
+
+
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
     """A redirect would carry the token to wherever it points."""
 
-    def redirect_request(self, *arguments: object) -> None:  # type: ignore[override]
+    def redirect_request(self, *arguments: object) -> None:
         return None

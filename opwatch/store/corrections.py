@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -36,7 +37,7 @@ def delete(path: Path, runs: Sequence[str]) -> None:
     """With the triage that was done on them, and any kept text that no run then comes from."""
     with writing(path) as connection:
         _remove(connection, runs)
-        _forget_triage(connection)
+        _forget_the_unused(connection)
 
 
 def replace_source(path: Path, old: str, source: Source) -> tuple[dict[str, str], bool]:
@@ -47,7 +48,8 @@ def replace_source(path: Path, old: str, source: Source) -> tuple[dict[str, str]
         if source.id != old and connection.execute("FROM sources WHERE source = ?", [source.id]).fetchall():
             raise OpwatchError("The store has this text with those options already. Delete the runs that are wrong.")
         found = connection.sql(
-            f"""SELECT number, run, place, coalesce(edited, []) AS edited, held, imported, {", ".join(EDITABLE)}
+            f"""SELECT number, run, place, fingerprint, coalesce(edited, []) AS edited, held, imported,
+                       {", ".join(EDITABLE)}
                 FROM runs JOIN sources USING (source) WHERE source = ?""",
             params=[old],
         )
@@ -58,15 +60,17 @@ def replace_source(path: Path, old: str, source: Source) -> tuple[dict[str, str]
         prepared.sources[0]["imported"] = before[0]["imported"]
         for row in rows:
             row |= {"edited": [], "excluded": False}
+        if regrouped:
+            _check_nothing_is_lost(connection, before)
         for run in [] if regrouped else before:
             row = rows[run["place"]]
             row |= {name: run[name] for name in ("number", "run", "edited", *run["edited"])}
+            row["fingerprint"] = run["fingerprint"] or row["fingerprint"]  # as the file itself would give it
             row["assumed"] = _but_for_time(row["assumed"]) if "time" in run["edited"] else row["assumed"]
         places = list(range(len(rows))) if regrouped else sorted(run["place"] for run in before)
         _remove(connection, [run["run"] for run in before])
-        if regrouped:
-            _forget_triage(connection)
         writes.insert(connection, prepared, [places])
+        _forget_the_unused(connection)
     return {rows[place]["run"]: rows[place]["label"] for place in places}, regrouped
 
 
@@ -79,9 +83,19 @@ def _remove(connection: duckdb.DuckDBPyConnection, runs: Sequence[str]) -> None:
     )
 
 
-def _forget_triage(connection: duckdb.DuckDBPyConnection) -> None:
+def _check_nothing_is_lost(connection: duckdb.DuckDBPyConnection, before: list[dict[str, Any]]) -> None:
+    triaged = connection.execute(f"FROM decisions WHERE {CHOSEN}", [[run["run"] for run in before]]).fetchall()
+    if triaged or any(run["edited"] for run in before):
+        raise OpwatchError(
+            "It now has another number of runs, so their corrections and triage could not be kept. Nothing was "
+            "changed. To go ahead, save it with `opwatch runs text`, delete its runs, and import it again."
+        )
+
+
+def _forget_the_unused(connection: duckdb.DuckDBPyConnection) -> None:
     connection.execute(
-        """DELETE FROM decisions WHERE run NOT IN (SELECT run FROM runs);
+        """DELETE FROM series WHERE number NOT IN (SELECT series FROM measurements);
+           DELETE FROM decisions WHERE run NOT IN (SELECT run FROM runs);
            UPDATE decisions SET since = run WHERE since NOT IN (SELECT run FROM runs)"""
     )
 

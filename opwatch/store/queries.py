@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from opwatch.store.connection import reading
 from parsers import values
+from parsers.errors import OpwatchError
 from parsers.records import Options
 
 JOINED = "measurements m JOIN runs r ON r.number = m.run JOIN series s ON s.number = m.series"
@@ -129,7 +130,7 @@ def latest_before(path: Path, run: str) -> tuple[str, bool] | None:
     with reading(path) as connection:
         found = connection.execute(
             """WITH own AS (FROM runs WHERE run = ?),
-               held AS (SELECT series FROM measurements WHERE run IN (SELECT number FROM own)),
+               held AS (SELECT series FROM measurements WHERE run IN (SELECT number FROM own) AND seconds IS NOT NULL),
                alike AS (
                    SELECT number, number IN (FROM held) AS same FROM series
                    WHERE case_id IN (SELECT case_id FROM series WHERE number IN (FROM held))),
@@ -160,11 +161,14 @@ class Kept:
 
 def source(path: Path, run: str) -> Kept:
     with reading(path) as connection:
-        [(source_id, name, content, given, saved, companion, place)] = connection.execute(
+        found = connection.execute(
             """SELECT source, name, content, options, saved, companion, place
                FROM runs JOIN sources USING (source) WHERE run = ?""",
             [run],
         ).fetchall()
+    if not found:
+        raise OpwatchError("That run has just been deleted. Import its file again.")
+    [(source_id, name, content, given, saved, companion, place)] = found
     options = {key: values.from_json(value) for key, value in json.loads(given).items()}
     options_read = Options(**options, companion=zlib.decompress(companion) if companion else b"")  # type: ignore[arg-type]
     return Kept(source_id, name, zlib.decompress(content), options_read, saved.replace(tzinfo=UTC), place)

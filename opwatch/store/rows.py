@@ -60,7 +60,7 @@ class Source:
         packed, run, span = self.packed, self.log.runs[place], self.packed.span(place)
         samples = packed.samples[packed.offsets[span.start] : packed.offsets[span.stop]]
         content = hashlib.sha256(samples.tobytes() + self._name_sums[packed.kind[span]].tobytes()).hexdigest()
-        return digest(self.given_options, str(run.time), run.commit, run.machine, run.label, content)
+        return digest(str(run.time), run.machine, run.label, content)
 
     @cached_property
     def _name_sums(self) -> NDArray[np.int64]:

@@ -72,3 +72,11 @@ def test_deleting_a_run_takes_its_triage_and_leaves_the_rest_usable(store, load_
     assert opwatch.check(store, "r11").passed
     corrections.delete(store.path, [ids[11]])
     assert opwatch.triaged(store).empty
+
+
+def test_a_reparse_that_would_lose_a_correction_is_refused(store, load):
+    run, _ = load(TABLE, unit="ms").runs
+    correcting.edit(store, [run], {"branch": "pr"})
+    with pytest.raises(opwatch.OpwatchError, match="could not be kept"):
+        importing.reread(store, run, Options(time_columns=("after",)))
+    assert list(store.runs()["branch"]) == ["pr", None]

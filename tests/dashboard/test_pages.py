@@ -306,3 +306,25 @@ def test_open_to_the_network_the_dashboard_is_read_only_until_given_the_token(op
     app = open_page("Runs", part="edit")
     assert not controls_of(app.sidebar.text_input[0].set_value("guess").run())
     assert controls_of(app.sidebar.text_input[0].set_value("secret").run()) == {"Save", "Start", "Delete for good"}
+
+
+def test_delete_removes_the_run_on_view_though_another_arrives_and_leaves_no_case_behind(open_page, load_times, store):
+    load_times("bad", {"f/n:9": 1})
+    app = open_page("Runs", part="edit")
+    load_times("good", {"f/n:1": 1})
+    next(button for button in app.button if button.label == "Delete for good").click().run()
+    assert list(store.runs()["label"]) == ["good"]
+    assert open_page("Case").sidebar.selectbox[1].options == ["n=1"]
+
+
+def test_networks_keeps_thread_counts_apart(open_page, load_times):
+    for label, slow in (("base", 1), ("new", 4)):
+        load_times(label, {f"gemm/net/M:8/N:8/K:8/threads:{n}": slow if n == 1 else 1 for n in (1, 4)})
+    assert list(open_page("Networks", kernel="threads=4").dataframe[0].value["ratio"]) == [1]
+
+
+def test_a_run_that_only_failed_is_named_and_hides_no_regression(open_page, load):
+    for number, row in enumerate(["10 ns 10 ns 5", "90 ns 90 ns 5", "ERROR OCCURRED: 'no'"]):
+        load(f"BM_a/1 {row}\n", f"{number}.txt")
+    app = open_page("Overview")
+    assert app.header[0].value == "1 of 1 case slower" and "Every case failed" in app.warning[0].value

@@ -75,6 +75,10 @@ def test_with_a_token_every_write_needs_it(store, tmp_path, monkeypatch):
             client.Server(url).push(file, Options())
         monkeypatch.setenv("OPWATCH_TOKEN", "secret")
         assert client.Server(url).push(file, Options())[0].stored
+        results = json.dumps({"commit_hash": "abc", "date": 0, "results": {"s.track_wait": 3.0}}).encode()
+        suite = json.dumps({"s.track_wait": {"unit": "ms", "param_names": []}}).encode()
+        client.Server(url).push(File("b", "b.json", results, file.saved, suite), Options())
+        assert store.measurements()["seconds"][0] == 3e-3
 
 
 @pytest.mark.parametrize(

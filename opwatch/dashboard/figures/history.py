@@ -60,7 +60,7 @@ def history(timings: pd.DataFrame, steps: Sequence[tuple[str, str]], chosen: str
         range=[-0.5 - len(runs) / 100, len(runs) * 1.01 - 0.5],
         zeroline=False,
     )
-    figure.update_yaxes(style.time_axis(timings[["seconds", "low", "high"]].stack().dropna()))
+    figure.update_yaxes(style.time_axis([*timings["seconds"], *timings["low"].dropna(), *timings["high"].dropna()]))
     return figure
 
 

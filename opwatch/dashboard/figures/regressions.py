@@ -67,7 +67,7 @@ def _band(cases: pd.DataFrame, ends: Floats) -> tuple[Floats, Floats]:
     """Base times from end to end, and the typical detectable ratio at each."""
     known = cases[["base_seconds", "detectable"]].dropna().sort_values("base_seconds").to_numpy(float)
     typical = [np.median(part, axis=0) for part in np.array_split(known, BAND_PARTS) if len(part)]
-    x, reach = np.array(typical or [[ends[0], 1]]).T
+    x, reach = np.array(typical or [np.array([ends[0], 1])]).T
     return np.array([ends[0], *x, ends[1]]), np.array([reach[0], *reach, reach[-1]])
 
 

@@ -17,6 +17,9 @@ RUNS_MAPPED, OPS_MAPPED, CARDS_OPEN = 30, 20, 3
 def show(view: View) -> None:
     policy, known = Policy.of(), _of_one_machine(view)
     new = sides.default_run(view, known)
+    latest = known[~known["excluded"]].tail(1).to_dict("records")
+    for failed in (run for run in latest if not run["measurements"]):
+        parts.warnings([f"Every case failed in the latest run, {failed['label']}. The Runs page gives the reasons."])
     base = sides.default_base(view, new, policy)
     if base is None:
         _nothing_to_compare(view)

@@ -83,17 +83,20 @@ def _edit(view: View, run: Run) -> None:
         return
     shown = {name: run[name] or "" for name in ("label", "machine", "branch", "commit")}
     shown["time"] = f"{run['time']:%Y-%m-%dT%H:%M:%SZ}"
-    key = f"{run['run']}-{view.revision}"
+    st.query_params["run"] = run["run"]  # or a new import would change what these controls act on
+    key = f"{run['run']}-{hash((*shown.values(), run['excluded']))}"
     with st.form(f"edit-{key}"):
         boxes = zip(st.columns([3, 3, 2, 3, 4]), shown.items(), strict=True)
         typed = {name: box.text_input(name.capitalize(), now, key=f"{name}-{key}") for box, (name, now) in boxes}
         excluded = st.checkbox("Keep it out of baselines, histories and defaults", run["excluded"], key=f"out-{key}")
         saved = st.form_submit_button("Save", type="primary")
     actions = st.container(horizontal=True)
-    reread = actions.button("Parse its text again", help="With today's parsers. Corrections and triage stay.")
+    reread = actions.button(
+        "Parse its text again", f"reread-{key}", help="With today's parsers. Corrections and triage stay."
+    )
     with actions.popover("Delete", key=f"delete-{key}"):
         st.markdown(markup.for_markdown(f"This removes {run['label']} and the triage done on it, for good."))
-        deleted = st.button("Delete for good", type="primary")
+        deleted = st.button("Delete for good", f"sure-{key}", type="primary")
     try:
         if saved:
             changes: dict[str, str | bool] = {name: text for name, text in typed.items() if text != shown[name]}
@@ -101,7 +104,11 @@ def _edit(view: View, run: Run) -> None:
             _done("Saved.")
         if reread:
             report = importing.reread(view.store, run["run"], Options())
-            _done(f"Read {wording.count(report.measurements, 'measurement')} again.")
+            if run["run"] not in report.runs:
+                del st.query_params["run"]
+            _done(
+                ". ".join([f"Read {wording.count(report.measurements, 'measurement')} again", *report.warnings]) + "."
+            )
         if deleted:
             corrections.delete(view.store.path, [run["run"]])
             st.query_params.pop("run", None)

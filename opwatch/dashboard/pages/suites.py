@@ -55,7 +55,7 @@ def show() -> None:
     if job and job.outcome is None:
         _progress(job)
         return
-    if job and st.session_state.get("job") is job:
+    if job and st.session_state.get("job") == id(job):
         (st.error if job.failed else st.success)(markup.for_markdown(job.outcome))
         for warning in dict.fromkeys(job.warnings):
             st.warning(markup.for_markdown(warning))
@@ -88,7 +88,7 @@ def _start(arguments: list[str]) -> None:
 
 @st.fragment(run_every=1)
 def _progress(job: Job) -> None:
-    st.session_state["job"] = job
+    st.session_state["job"] = id(job)
     if job.outcome is not None:
         st.rerun()
     bar, stop = st.columns([5, 1], vertical_alignment="bottom")
