@@ -136,10 +136,15 @@ def reread(store: Store, run: str, changes: Options) -> Imported:
     source = read_file(File(kept.name, kept.name, kept.content, kept.saved, options.companion), options)
     if isinstance(source, Unread):
         raise OpwatchError(f"{source.shown}: {source.reason} The run is as it was.")
-    runs, regrouped = corrections.replace_source(store.path, kept.id, source)
+    rows, regrouped = corrections.replace_source(store.path, kept.id, source)
     note = "it now has another number of runs, so they have new ids"
-    report = summarise(source)
-    return replace(report, stored=True, runs=runs, warnings=report.warnings + [note] * regrouped)
+    report = replace(summarise(source), measurements=sum(row["measured"] for row in rows))
+    return replace(
+        report,
+        stored=True,
+        runs={row["run"]: row["label"] for row in rows},
+        warnings=report.warnings + [note] * regrouped,
+    )
 
 
 def summarise(source: Source) -> Imported:

@@ -146,8 +146,9 @@ def run_row(run: Mapping[Any, Any]) -> dict[str, Any]:
 
 
 def natural_order(text: str) -> list[object]:
-    """A sort key that puts K=64 before K=128."""
-    return [(len(part), part) if position % 2 else part for position, part in enumerate(re.split(r"([0-9]+)", text))]
+    """A sort key that puts K=64 before K=128, and 0.05 before 0.1."""
+    parts = re.split(r"((?<![0-9.])0\.[0-9]+|[0-9]+)", text)
+    return [(len(part.partition(".")[0]), part) if position % 2 else part for position, part in enumerate(parts)]
 
 
 def _three_digits(number: float) -> str:

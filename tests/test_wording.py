@@ -27,3 +27,8 @@ def test_titles_gain_only_what_tells_them_apart():
     rows = [case | {"settings": {"threads": threads}} for threads in (1, 4)]
     assert wording.distinct_titles(rows) == ["mm · threads=1", "mm · threads=4"]
     assert wording.distinct_titles(rows[:1]) == ["mm"]
+
+
+def test_fractions_sort_as_numbers():
+    ordered = ["p=0", "p=0.01", "p=0.05", "p=0.1", "p=0.25", "p=2", "p=10"]
+    assert sorted(set(ordered), key=wording.natural_order) == ordered

@@ -13,6 +13,7 @@ from opwatch.analysis.timings import Timing, varying
 from parsers.work import elements, work
 
 CLEAR_SPEEDUP = math.log(1.02)  # a closer race is weak evidence for a rule
+LEVEL = math.log(1.05)  # where most cases are this close, who wins them is chance
 FEWEST_FOR_A_TREND, TREND_CHANCE = 5, 0.005
 RULES_LISTED = 3
 
@@ -28,8 +29,18 @@ def describe(timings: Sequence[Timing], speedups: Floats, axis: str, candidate: 
         span = wording.interval(speedups.min(), speedups.max())
         every = "both" if len(wins) == 2 else f"all {len(wins):,}"
         return f"{start} {outcome} {baseline} in {every} cases, at {span} its speed. {by_size}".strip()
+    level = np.abs(np.log(speedups)) <= LEVEL
+    if 2 * level.sum() >= len(level) and len(level) >= FEWEST_FOR_A_TREND:
+        sides = {"loses": ~wins & ~level, "wins": wins & ~level}
+        said = [f" It {verb} {_places(timings, own, np.ones(len(own)))}." for verb, own in sides.items() if own.any()]
+        return f"{start} is within 5% of {baseline} in {level.sum():,} of {len(level):,} cases.{''.join(said)}"
     fewer, verb = (~wins, "loses") if 2 * wins.sum() >= len(wins) else (wins, "wins")
     sureness = np.minimum(1, np.abs(np.log(speedups)) / CLEAR_SPEEDUP)
+    count = f"{wins.sum():,} of {len(wins):,} cases"
+    return f"{start} beats {baseline} in {count}. It {verb} {_places(timings, fewer, sureness)}. {by_size}".strip()
+
+
+def _places(timings: Sequence[Timing], fewer: Flags, sureness: Floats) -> str:
     found, left = rules.cover(timings, fewer, sureness * np.where(fewer, rules.MOST_GAIN, -rules.MOST_LOSS))
     places = [_place(rule, fewer) for rule in found[:RULES_LISTED] if rule.conditions]
     rest = fewer & ~np.any([rule.holds for rule in found[: len(places)]], axis=0) if places else fewer
@@ -39,8 +50,7 @@ def describe(timings: Sequence[Timing], speedups: Floats, axis: str, candidate: 
     elif rest.any():
         fit = ", which fit no simple rule" * bool((left == rest).all())
         places.append(f"in {rest.sum():,} {'other ' * bool(places)}cases{fit}")
-    count = f"{wins.sum():,} of {len(wins):,} cases"
-    return f"{start} beats {baseline} in {count}. It {verb} {', and '.join(places)}. {by_size}".strip()
+    return ", and ".join(places)
 
 
 def _place(rule: rules.Rule, fewer: Flags) -> str:

@@ -36,6 +36,7 @@ COLUMNS = (
     "memory_grew",
 )
 SLIGHT_SHIFT, NOTABLE_SHIFT = math.log(1.03), math.log(1.1)
+UNIT_SHIFT = math.log(300)
 CASES_LISTED = 3
 UNKNOWN_BLAME = "A new build can do that, and so can the machine's load. Repeat the base to tell which."
 
@@ -89,7 +90,9 @@ def assemble(
     notes = [f"Changed since {previous['label']}: {pairing.describe(changes)}"] if previous and changes else []
     shift = regions.shift_of(moves) if len(moves) >= FEWEST_CASES and not verdicts.paired else 0
     moved = f"The whole run moved: its typical op takes {wording.times(math.exp(shift))} the time"
-    if abs(shift) > max(NOTABLE_SHIFT, verdicts.usual_shift):
+    if abs(shift) > UNIT_SHIFT:
+        warnings.append(f"{moved}. That is the size of a wrong unit, so check both logs.")
+    elif abs(shift) > max(NOTABLE_SHIFT, verdicts.usual_shift):
         warnings.append(f"{moved}. {verdicts.controls.blame(shift) if verdicts.controls else UNKNOWN_BLAME}")
     elif abs(shift) > SLIGHT_SHIFT:
         notes.append(f"{moved}, and every ratio includes that")

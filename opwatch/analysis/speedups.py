@@ -138,7 +138,8 @@ def baselines(timings: list[Timing], axis: str) -> list[str]:
 def candidates(timings: list[Timing], axis: str, baseline: str) -> list[str]:
     """The values that can be set against the baseline: those that share a run with it first, then the newest."""
     found = sorted(_pairings(timings, axis, baseline), key=_inside_one_run)
-    return list(dict.fromkeys(matched.pairs[0][1].at(axis) for matched in reversed(found)))
+    values_found = dict.fromkeys(matched.pairs[0][1].at(axis) for matched in reversed(found))
+    return sorted(values_found, key=lambda value: value == wording.UNKNOWN)
 
 
 def _telling(store: Store, known: pd.DataFrame, named: list[str]) -> list[str]:

@@ -13,7 +13,7 @@ from opwatch.analysis.timings import Timing
 from opwatch.dashboard import markup
 from opwatch.dashboard.view import View
 
-ROWS_SHOWN, ROW_PIXELS = 300, 35
+ROWS_SHOWN = 300
 DEVICE_TIME = "device time"
 CHART_CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d"]}
 GOING = "going"  # the shell follows the link under this key
@@ -57,7 +57,6 @@ def table(
     times: Sequence[str] = (),
     ratios: Sequence[str] = (),
     opens: tuple[Iterable[str], Opener] | None = None,
-    rows_high: int = 10,
 ) -> None:
     """Times and ratios read with their units, and still sort as numbers. `opens` has each row's key, for a button."""
 
@@ -84,9 +83,8 @@ def table(
         **dict.fromkeys((name for name in rows.columns if name.startswith("share")), "{:.1%}"),
     }
     formats = {name: own for name, own in formats.items() if name in shown}
-    height = ROW_PIXELS * (min(len(shown), rows_high) + 1) + 3
     styled = shown.style.format(formats, na_rep="") if formats else shown
-    st.dataframe(styled, hide_index=True, column_config=config, placeholder="", height=height)
+    st.dataframe(styled, hide_index=True, column_config=config, placeholder="")
     if len(rows) > ROWS_SHOWN:
         st.caption(f"The first {ROWS_SHOWN:,} of {len(rows):,} rows. The download has them all.")
     in_seconds = rows.rename(

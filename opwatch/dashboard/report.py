@@ -80,7 +80,10 @@ def _charts(result: results.Result, cases: pd.DataFrame) -> Iterator[str]:
 
 
 def _chart(title: str, figure: go.Figure, caption: str) -> str:
-    clear, lines = "rgba(0,0,0,0)", {"gridcolor": "rgba(136,136,136,0.2)", "automargin": True}
+    clear, lines = (
+        "rgba(0,0,0,0)",
+        {"gridcolor": "rgba(136,136,136,0.2)", "automargin": True, "title": {"standoff": 14}},
+    )
     figure.update_layout(
         template="none", paper_bgcolor=clear, plot_bgcolor=clear, font={"color": INK, "family": "system-ui"}
     )

@@ -40,8 +40,8 @@ def delete(path: Path, runs: Sequence[str]) -> None:
         _forget_the_unused(connection)
 
 
-def replace_source(path: Path, old: str, source: Source) -> tuple[dict[str, str], bool]:
-    """The new runs, id -> label, and whether there are now more or fewer, so that they cannot be matched up."""
+def replace_source(path: Path, old: str, source: Source) -> tuple[list[dict[str, Any]], bool]:
+    """The new runs' rows, and whether there are now more or fewer, so that they cannot be matched up."""
     prepared = writes.Prepared([source])
     [rows] = prepared.runs
     with writing(path) as connection:
@@ -71,7 +71,7 @@ def replace_source(path: Path, old: str, source: Source) -> tuple[dict[str, str]
         _remove(connection, [run["run"] for run in before])
         writes.insert(connection, prepared, [places])
         _forget_the_unused(connection)
-    return {rows[place]["run"]: rows[place]["label"] for place in places}, regrouped
+    return [rows[place] for place in places], regrouped
 
 
 def _remove(connection: duckdb.DuckDBPyConnection, runs: Sequence[str]) -> None:

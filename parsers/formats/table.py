@@ -1,14 +1,17 @@
 """Any table of times from a pull request or a spreadsheet: Markdown, tabs, CSV, or columns lined up with blanks."""
 
+import re
+
 from parsers.records import Log, Options
 from parsers.tables import finding, reading
 from parsers.text import Text
 
 TITLE = "a table"
+JSON = re.compile(r'\s*+(\[\s*+)?\{\s*+"')  # whose lines may split alike at their commas
 
 
 def matches(text: Text) -> bool:
-    return bool(finding.find(text)[0])
+    return not JSON.match(text.whole) and bool(finding.find(text)[0])
 
 
 def parse(text: Text, options: Options) -> Log:

@@ -40,3 +40,11 @@ def test_a_side_that_always_wins_needs_no_rule(store, load_times):
 def test_an_op_of_unknown_work_crosses_over_in_its_one_size(store, load_times):
     load_times("run", {f"relu/n:{n}/{d}": t for n in (10, 100, 1000, 10000) for d, t in (("cpu", n), ("cuda", 500))})
     assert opwatch.speedup(store).rules[0].endswith("cuda overtakes cpu between n = 100 and n = 1000.")
+
+
+def test_where_most_cases_tie_the_rule_is_about_the_rest(store, load_times):
+    sizes = range(8, 200, 8)
+    times = {f"mm/K:{k}/cpu": 1.0 for k in sizes}
+    load_times("run", times | {f"mm/K:{k}/cuda": 2.0 if k <= 32 else 1 + (k % 3 - 1) / 60 for k in sizes})
+    [rule] = opwatch.speedup(store).rules
+    assert "cuda is within 5% of cpu in 20 of 24 cases. It loses where K <= 32 (4 of 4 such" in rule

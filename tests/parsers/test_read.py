@@ -184,6 +184,7 @@ def test_a_line_too_long_for_a_result_is_passed_over_aloud(parse):
         (b" \n\r\n", "is empty"),
         (random.Random(0).randbytes(3000), "is binary"),
         (bytes(512), "is binary"),
+        ('[\n{"a": "x", "b": "y"},\n{"a": "x", 2, 3},\n{"a": "z", 4, 5}\n]', "no format"),
         ("Dear team, the build took 5 s today.", "no format"),
         ("name seconds rocm miopen" + "x" * 200_000, "no format|run together"),
         ('{"benchmarks": 3, "context": {}}', "not well-formed"),

@@ -35,7 +35,7 @@ def intervals(cases: pd.DataFrame) -> go.Figure:
     drawn = [1, *cases[["low", "ratio", "high"]].stack().dropna()]
     figure.update_xaxes(style.log_axis(RATIO_TITLE, drawn, _tick, most_ticks=6))
     shared, rest = _without_shared_start(list(cases["shown_as"]))
-    figure.update_yaxes(style.row_axis(rest, 52), title=for_plotly(shared, 40))
+    figure.update_yaxes(style.row_axis(rest, 80), title=for_plotly(shared, 40))
     return figure
 
 

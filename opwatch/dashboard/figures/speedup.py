@@ -13,6 +13,7 @@ from opwatch.dashboard.figures import grid, shapes
 from opwatch.dashboard.markup import for_plotly
 
 MOST_ROWS_DRAWN = 120
+ROOM = 100  # characters across a narrow window
 
 
 def heatmap(cases: pd.DataFrame, fields: pd.DataFrame, rows: Sequence[str], columns: Sequence[str]) -> go.Figure:
@@ -29,7 +30,11 @@ def heatmap(cases: pd.DataFrame, fields: pd.DataFrame, rows: Sequence[str], colu
             hover = f"<b>{_speedup(change)}</b>{pooled}<br>{for_plotly(row)}<br>{for_plotly(column)}"
             opens = [ids[own[int(changes[own].argmax())]]]
             cells.append(grid.Cell(row, column, change, _speedup(change) * legible, hover, opens))
-    return grid.heatmap(cells, row_names, column_names, "speedup", _speedup)
+    figure = grid.heatmap(cells, row_names, column_names, "speedup", _speedup)
+    if len(columns) > 1:  # slanted, names of several lines would run into each other
+        longest = max(len(line) for name in column_names for line in name.split("  "))
+        figure.update_xaxes(tickangle=0 if longest * len(column_names) <= ROOM else -90, tickfont={"size": 11})
+    return figure
 
 
 def _speedup(change: float) -> str:

@@ -21,6 +21,7 @@ from opwatch.dashboard.view import View
 
 STEPS_LISTED, STEPS_MARKED = 4, 12
 RECENT_RUNS = 300
+MAD_TO_SIGMA = 1.4826
 BAND_SIGMAS, FEWEST_FOR_A_BAND = 3, 5
 
 
@@ -108,9 +109,10 @@ def _with_band(rows: pd.DataFrame, levels: pd.DataFrame) -> pd.DataFrame:
     """The levels are of the faster samples, so the band is centred on the medians and takes their spread."""
     fits = dict(zip(zip(levels["run"], levels["series"], strict=True), levels["fitted"], strict=True))
     fitted = pd.Series([fits.get(own, math.nan) for own in zip(rows["run"], rows["key"], strict=True)], dtype=float)
-    misses = pd.Series(np.log(rows["seconds"] / fitted)).groupby(rows["series"])
-    centre = misses.transform("median").where(misses.transform("count") >= FEWEST_FOR_A_BAND)
-    reach = BAND_SIGMAS * misses.transform(lambda own: own.quantile(0.84) - own.quantile(0.16)) / 2
+    misses = pd.Series(np.log(rows["seconds"] / fitted))
+    by_series = misses.groupby(rows["series"])
+    centre = by_series.transform("median").where(by_series.transform("count") >= FEWEST_FOR_A_BAND)
+    reach = BAND_SIGMAS * MAD_TO_SIGMA * (misses - centre).abs().groupby(rows["series"]).transform("median")
     return rows.assign(low=fitted * np.exp(centre - reach), high=fitted * np.exp(centre + reach))
 
 
@@ -134,11 +136,11 @@ def _rows(view: View, timings: list[Timing], policy: Policy) -> pd.DataFrame:
                 "label": view.run_names[timing.run],
                 "time (UTC)": f"{timing.time:%Y-%m-%d %H:%M}",
                 "seconds": timing.seconds,
+                "changed": pairing.describe(changes),
                 "fastest": timing.samples.min(),
                 "samples": len(timing.samples),
                 **parts.metrics(timing),
                 "series": series,
-                "changed": pairing.describe(changes),
             }
         )
     return pd.DataFrame(rows)

@@ -85,7 +85,7 @@ def _differences(view: View, before: Timing | None, after: Timing) -> dict[str, 
     changes = runs.environment_changes(*(runs.find(view.runs, timing.run)[0] for timing in (before, after)))
     traced = causes.columns(before, after)
     memory = " → ".join(wording.size(float(str(traced[side]))) for side in ("base_bytes", "new_bytes"))
-    same = "is the same" if None not in (before.dispatch, after.dispatch) else "is recorded only by opwatch collect"
+    same = "is the same" if None not in (before.dispatch, after.dispatch) else "is not recorded in both runs"
     return {
         "Environment": [f"{key}: {old} → {now}" for key, (old, now) in changes.items()] or ["shows no change"],
         "Dispatch": [str(traced["dispatch_change"] or same)],

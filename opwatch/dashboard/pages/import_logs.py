@@ -19,6 +19,8 @@ from parsers.errors import OpwatchError
 from parsers.records import Options
 
 SIDES = ("base", None, "new")
+BOXES = {"unit": "Unit", "time-column": "Time columns", "decimal": "Decimal mark", "format": "Format"}
+FLAG = re.compile(rf"--({'|'.join(BOXES)})(?: ns, us, ms or s| comma or --decimal point)?")
 UNITS = ["ns", "us", "ms", "s"]
 FILES_PREVIEWED, ROWS_PREVIEWED = 10, 2000
 
@@ -35,15 +37,18 @@ def show(view: View) -> None:
     remembered, st.session_state["parsed"] = st.session_state.get("parsed", {}), {}
     for key, file in files.items():
         source = file if isinstance(file, Unread) else _read(key, file, options, remembered)
-        if isinstance(source, Unread) and not source.harmless:
-            st.error(markup.for_markdown(f"{source.shown}: {source.reason}"))
-            refused += 1
-        elif isinstance(source, Source):
-            sources.append(source)
-        if isinstance(source, Source) and len(sources) <= FILES_PREVIEWED:
-            _preview(source, key)
-        if isinstance(file, File) and (isinstance(source, Unread) or len(sources) <= FILES_PREVIEWED):
+        is_bad = isinstance(source, Unread) and not source.harmless
+        refused += is_bad
+        sources += [source] if isinstance(source, Source) else []
+        if not is_bad and (isinstance(source, Unread) or len(sources) > FILES_PREVIEWED):
+            continue
+        st.subheader(markup.for_markdown(_heading(source)), anchor=False)
+        if isinstance(file, File):
             _help_a_table(key, file, source)
+        if isinstance(source, Source):
+            _preview(source, key)
+        else:
+            st.error(markup.for_markdown(FLAG.sub(lambda flag: f"the {BOXES[flag[1]]} box", source.reason)))
     if not sources:
         return
     if len(sources) > FILES_PREVIEWED:
@@ -134,10 +139,15 @@ def _help_a_table(key: str, file: File, source: Source | Unread) -> None:
     )
 
 
+def _heading(source: Source | Unread) -> str:
+    if isinstance(source, Unread):
+        return source.shown
+    count = importing.summarise(source).measurements
+    return f"{source.name}: {wording.count(count, 'measurement')} in {wording.count(len(source.log.runs), 'run')}"
+
+
 def _preview(source: Source, key: str) -> None:
     report, packed = importing.summarise(source), source.packed
-    counts = f"{wording.count(report.measurements, 'measurement')} in {wording.count(len(report.runs), 'run')}"
-    st.subheader(markup.for_markdown(f"{source.name}: {counts}"), anchor=False)
     read_as = [read.FORMATS[report.format].TITLE]
     parts.notes({"Read as": read_as, "Assumed": report.assumed, "Skipped": report.skipped, "Note:": report.warnings})
     rows = pd.DataFrame(

@@ -12,7 +12,7 @@ from opwatch.dashboard import controls, markup, parts, sides
 from opwatch.dashboard.figures.networks import layers as layers_figure
 from opwatch.dashboard.view import View
 
-RUNS_TRIED = 3
+RUNS_TRIED = 8
 NO_NETWORKS = (
     "No recent run says which networks its matrix products come from. Run `opwatch collect gemm`, start that suite "
     "on the Runs page, or import an XNNPACK GEMM log."
@@ -22,7 +22,9 @@ NO_NETWORKS = (
 def show(view: View) -> None:
     st.header("Networks", anchor=False)
     policy, runs = Policy.of(), list(view.catalog["run"][view.catalog["op"] == "gemm"].unique())
-    default = next((run for run in runs[: -RUNS_TRIED - 1 : -1] if len(view.layers(run))), None)
+    recent = runs[: -RUNS_TRIED - 1 : -1]
+    # An excerpt of a log may have one layer of a network, which says little about it.
+    default = next((run for deep in (2, 1) for run in recent if (view.layers(run)["layer"] >= deep).any()), None)
     if default is None and st.query_params.get("new") not in runs:
         st.info(NO_NETWORKS)
         return

@@ -59,6 +59,7 @@ def _map(view: View, run: runs.Run, base: str, cases: pd.DataFrame, policy: Poli
         for verdict in ("faster", "slower")
         for family, count in families[cases["verdict"] == verdict].value_counts().items()
     }
+    changes = changes[changes["change"].notna() | changes["family"].isin(families)]
     moved = changes["change"].abs().groupby(changes["family"]).max().fillna(0)
     ops = sorted(moved.index, key=lambda op: (flags.get(op, ("",))[0] != "slower", op not in flags, -moved[op]))
     st.subheader("Every op, run by run", anchor=False)

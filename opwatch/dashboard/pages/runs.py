@@ -23,7 +23,7 @@ def show(view: View) -> None:
     st.header("Runs", anchor=False)
     suites.show()
     listing = view.remembered("listing", lambda: pd.DataFrame(map(wording.run_row, view.runs.to_dict("records")))[::-1])
-    parts.table(listing, "runs", opens=(listing["run"], lambda point: parts.Link(None, {"run": point[0]})), rows_high=7)
+    parts.table(listing, "runs", opens=(listing["run"], lambda point: parts.Link(None, {"run": point[0]})))
     controls.resolve_runs(view, "run")
     left, right = st.columns(2, vertical_alignment="bottom")
     with left:

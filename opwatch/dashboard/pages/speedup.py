@@ -93,7 +93,9 @@ def _tables(result: speedups.Speedup) -> None:
         "max": "most",
     }
     summary = result.summary.assign(op=list(map(wording.family, result.summary["op"], result.summary["direction"])))
-    summary = summary[["op", "dtype", "device", "impl", "cases", "wins", *means]].rename(columns=means)
+    summary = summary[["op", "dtype", *list(means)[:3], "cases", "wins", *list(means)[3:], "device", "impl"]].rename(
+        columns=means
+    )
     parts.table(summary.dropna(axis=1, how="all"), "speedup-summary", ratios=list(means.values()))
     cases = result.cases.sort_values("speedup")
     times = {"base_seconds": "baseline time", "new_seconds": "time"}

@@ -67,13 +67,10 @@ def _heatmap(paired: pd.DataFrame, groups: list[str], opens: parts.Opener, sideb
 
 
 def _figures(paired: pd.DataFrame, opens: parts.Opener) -> None:
-    left, right = st.columns([2, 3])
-    with left:
-        parts.chart(regressions.base_against_new(paired), "base-new", opens)
-        st.caption(regressions.BAND_CAPTION)
-    with right:
-        parts.chart(regressions.intervals(paired), "intervals", opens)
-        st.caption(regressions.intervals_caption(paired))
+    parts.chart(regressions.base_against_new(paired), "base-new", opens)
+    st.caption(regressions.BAND_CAPTION)
+    parts.chart(regressions.intervals(paired), "intervals", opens)
+    st.caption(regressions.intervals_caption(paired))
 
 
 def _table(cases: pd.DataFrame, chosen: dict[str, str]) -> None:
