@@ -1,6 +1,6 @@
 """Collect data/examples/history again: four ordinary runs, then one with ATen's vector kernels off.
 
-Takes about five minutes. Run nothing else meanwhile.
+Takes about three minutes. Run nothing else meanwhile.
 """
 
 import json

@@ -25,11 +25,26 @@ ALL_OPS = "all ops"
 
 
 def one_of(
-    label: str, key: str, options: Sequence[str], default: str | None = None, show: Callable[[str], str] = str
+    label: str,
+    key: str,
+    options: Sequence[str],
+    default: str | None = None,
+    show: Callable[[str], str] = str,
+    labelled: bool = True,
 ) -> str:
     wanted = st.query_params.get(key)
     st.session_state[key] = wanted if wanted in options else default or options[0]
-    return str(st.selectbox(label, options, format_func=show, key=key, on_change=_remember, args=[key]))
+    return str(
+        st.selectbox(
+            label,
+            options,
+            format_func=show,
+            key=key,
+            on_change=_remember,
+            args=[key],
+            label_visibility="visible" if labelled else "collapsed",
+        )
+    )
 
 
 def any_of(

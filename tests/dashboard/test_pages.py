@@ -314,7 +314,7 @@ def test_delete_removes_the_run_on_view_though_another_arrives_and_leaves_no_cas
     load_times("good", {"f/n:1": 1})
     next(button for button in app.button if button.label == "Delete for good").click().run()
     assert list(store.runs()["label"]) == ["good"]
-    assert open_page("Case").sidebar.selectbox[1].options == ["n=1"]
+    assert open_page("Case").selectbox("case").options == ["f n=1"]
 
 
 def test_networks_keeps_thread_counts_apart(open_page, load_times):

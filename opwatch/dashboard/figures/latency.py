@@ -13,7 +13,7 @@ from opwatch import wording
 from opwatch.dashboard.figures import style
 from opwatch.dashboard.markup import for_plotly
 
-MOST_LINES = 40
+MOST_LINES, MOST_BARS = 40, 400
 MOST_LISTED_TICKS = 12
 
 
@@ -21,8 +21,9 @@ def against_number(points: pd.DataFrame, title: str, colours: Sequence[str], uni
     """Points with the same `line` differ in x alone, and are joined."""
     figure = style.new_figure(520)
     for trace, group in traces(points, colours):
-        lines = [line.sort_values("x") for _, line in group.groupby("line") if len(line) > 1]
-        if 0 < len(lines) <= MOST_LINES:
+        joined = group[group["line"].duplicated(keep=False)]
+        if 0 < joined["line"].nunique() <= MOST_LINES:
+            lines = [line.sort_values("x") for _, line in joined.groupby("line")]
             figure.add_scatter(
                 x=[x for line in lines for x in (*line["x"], None)],
                 y=[y for line in lines for y in (*line["y"], None)],
@@ -82,6 +83,8 @@ def _value_axis(points: pd.DataFrame, rate: str | None) -> dict[str, object]:
 
 
 def _spread(group: pd.DataFrame, trace: dict[str, Any]) -> dict[str, Any]:
+    if len(group) > MOST_BARS:  # they would only hide each other
+        return {}
     return style.whiskers(group["y"], group["low"], group["high"], style.faded(trace["marker"]["color"], 0.55))
 
 

@@ -14,7 +14,7 @@ from opwatch.dashboard.figures import style
 from opwatch.dashboard.markup import for_plotly
 
 RATIO_TITLE = "new time ÷ base time"
-CASES_DRAWN, MOST_OF_A_VERDICT, BAND_PARTS = 12, 600, 12
+CASES_DRAWN, MOST_OF_A_VERDICT, BAND_PARTS = 12, 400, 12
 WIDE = 20
 BAND_CAPTION = "Above the line is slower. The band is the least change that would typically be flagged at that time."
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from opwatch import wording
 from opwatch.analysis import pairing, runs
@@ -27,12 +28,13 @@ BAND_SIGMAS, FEWEST_FOR_A_BAND = 3, 5
 
 def show(view: View) -> None:
     policy = policy_in_url()
-    case_id, filters = _choose(view, policy)
+    title, picker = st.container(), st.container()
+    case_id, filters = _choose(view, policy, picker)
     timings, last_runs = _history(view, case_id, filters) if case_id else ([], 0)
     if not timings:
-        st.info("This case has no time that passes these filters. Clear one, or choose another case, in the sidebar.")
+        st.info("This case has no time that passes these filters. Clear one in the sidebar, or choose another case.")
         return
-    st.header(markup.for_markdown(timings[0].title), anchor=False)
+    title.header(markup.for_markdown(timings[0].title), anchor=False)
     course = view.course(timings[0].case_id, replace(policy, threshold=None), last_runs)
     key = "case rows", policy, timings[0].case_id, tuple((timing.run, timing.series) for timing in timings)
     rows = view.remembered(key, lambda: _with_band(_rows(view, timings, policy), course.levels))
@@ -61,7 +63,7 @@ def _to_run(point: Sequence[str]) -> parts.Link:
     return parts.Link(None, {"new": point[0], "base": sides.BASELINE})
 
 
-def _choose(view: View, policy: Policy) -> tuple[str | None, dict[str, list[str]]]:
+def _choose(view: View, policy: Policy, picker: DeltaGenerator) -> tuple[str | None, dict[str, list[str]]]:
     """A case and the filters. By default it is the worst case of the latest findings."""
     known, wanted = view.cases(), st.query_params.get("case") or case_run.worst_case(view, policy)
     ops = known["op"][(known["case_id"] == wanted) & known["op"].isin(view.catalog["op"])]
@@ -69,10 +71,8 @@ def _choose(view: View, policy: Policy) -> tuple[str | None, dict[str, list[str]
         st.warning("The link names a case that has no time in this store.")
     with st.sidebar:
         # A key of its own: the op of the page that led here stays in the URL, and must not narrow this one.
-        op, catalog = controls.op(
-            view, ops.iloc[0] if len(ops) else controls.main_op(view, view.catalog), key="case_op"
-        )
-        picker, filters = st.container(), controls.filters(catalog)
+        _, catalog = controls.op(view, ops.iloc[0] if len(ops) else controls.main_op(view, view.catalog), key="case_op")
+        filters = controls.filters(catalog)
     offered = known[known["op"].isin(catalog["op"]) & controls.passing(known, filters)]
     titles = dict(zip(offered["case_id"], offered["title"], strict=True))
     if not titles:
@@ -80,9 +80,7 @@ def _choose(view: View, policy: Policy) -> tuple[str | None, dict[str, list[str]
     ordered = sorted(titles, key=lambda case_id: wording.natural_order(titles[case_id]))
     with picker:
         default = wanted if wanted in titles else offered["case_id"].iloc[-1]
-        return controls.one_of(
-            "Case", "case", ordered, default, lambda own: titles[own].removeprefix(f"{op} ")
-        ), filters
+        return controls.one_of("Case", "case", ordered, default, titles.__getitem__, labelled=False), filters
 
 
 def _history(view: View, case_id: str, filters: dict[str, list[str]]) -> tuple[list[Timing], int]:

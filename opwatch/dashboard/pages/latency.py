@@ -22,7 +22,7 @@ SERIES = "device and implementation"
 SPREAD = (0.1, 0.9)
 MOST_CATEGORIES = 80
 Y_NAMES = {"time": "time", "FLOPs": "FLOP/s", "bytes": "bytes a second"}
-BARS = "Each point is a median, and its bar spans the middle 80% of the samples where there are several."
+BARS = "Each point is a median, and its bar, where there is room, spans the middle 80% of its samples."
 ROOFS = (
     "A roof is the most that the run got from a large matrix product and from a copy through main memory. "
     "A case that fits in the cache can lie above the slope."
@@ -53,22 +53,30 @@ def show(view: View) -> None:
     with right:
         by = [SERIES, *varying(timings, ["op", "dtype", "run", "machine"]), *params]
         colour = controls.one_of("Colour by", "colour", by)
-    # From before the filters, so that filtering does not change a series' colour.
-    colours = list(dict.fromkeys(_colour(view, timing, colour) for timing in available))
-    points = _points(view, timings, x, colour)
-    if x == ROOFLINE:
-        (figure, placed), said = _roofline(points, timings, roofs, colours), []
-    else:
-        rate = None if y == "time" else y
+
+    def draw() -> tuple[go.Figure, int, list[tuple[str, list[str]]]]:
+        # From before the filters, so that filtering does not change a series' colour.
+        colours = list(dict.fromkeys(_colour(view, timing, colour) for timing in available))
+        points, rate = _points(view, timings, x, colour), None if y == "time" else y
+        if x == ROOFLINE:
+            figure, placed = _roofline(points, timings, roofs, colours)
+            return figure, len(placed), []
         figure, placed = _figure(_as_rate(points, amounts, rate), timings, x, colours, rate)
-        said = scaling_marks.add(figure, placed, timings, colours, _size_words(x, amounts), is_time=rate is None)
+        return (
+            figure,
+            len(placed),
+            scaling_marks.add(figure, placed, timings, colours, _size_words(x, amounts), not rate),
+        )
+
+    figure, drawn, said = view.remembered(("latency", *timings, x, y, colour), draw)
     parts.chart(figure, "latency", parts.to_case())
-    missing = len(points) - len(placed)
-    left_out = f" {missing:,} of {len(points):,} have no place on these axes; the table has them all." * bool(missing)
+    missing = len(timings) - drawn
+    left_out = f" {missing:,} of {len(timings):,} have no place on these axes; the table has them all." * bool(missing)
     st.caption(f"{ROOFS if x == ROOFLINE else BARS} Click a point to open its case.{left_out}")
     parts.notes(dict(said))
     parts.caveats(view, timings)
-    _table(view, timings)
+    rows, case_ids = view.remembered(("latency rows", *timings), lambda: _rows(view, timings))
+    parts.table(rows, "latency", times=["median", "fastest"], opens=(case_ids, parts.to_case()))
 
 
 def _size_words(x: str, amounts: list[tuple[float, str] | None]) -> Callable[[float], str]:
@@ -177,7 +185,7 @@ def _hover(view: View, timing: Timing, low: float, high: float) -> str:
     )
 
 
-def _table(view: View, timings: list[Timing]) -> None:
+def _rows(view: View, timings: list[Timing]) -> tuple[pd.DataFrame, list[str]]:
     ordered = sorted(timings, key=lambda timing: wording.natural_order(timing.title))
     rows = pd.DataFrame(
         {
@@ -192,6 +200,4 @@ def _table(view: View, timings: list[Timing]) -> None:
         }
         for timing in ordered
     )
-    parts.table(
-        rows, "latency", times=["median", "fastest"], opens=([timing.case_id for timing in ordered], parts.to_case())
-    )
+    return rows, [timing.case_id for timing in ordered]

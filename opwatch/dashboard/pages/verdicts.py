@@ -41,7 +41,12 @@ def show(view: View, policy: Policy, sidebar: DeltaGenerator) -> None:
     findings.memory_growth(result.memory if cases["memory_grew"].any() else [])
     parts.warnings([*result.warnings, *results.vanished(cases)])
     if len(paired):
-        _figures(paired, parts.to_case(chosen))
+        key = "figures", base, new, policy, repr(wanted)
+        drawn = view.remembered(key, lambda: (regressions.base_against_new(paired), regressions.intervals(paired)))
+        parts.chart(drawn[0], "base-new", parts.to_case(chosen))
+        st.caption(regressions.BAND_CAPTION)
+        parts.chart(drawn[1], "intervals", parts.to_case(chosen))
+        st.caption(regressions.intervals_caption(paired))
     st.caption("\n".join(f"- {markup.for_markdown(line)}" for line in [*results.sharpness(cases), *result.notes]))
     parts.stand_ins(view, [base, new])
     if len(cases):
@@ -53,24 +58,17 @@ def show(view: View, policy: Policy, sidebar: DeltaGenerator) -> None:
 
 
 def _heatmap(paired: pd.DataFrame, groups: list[str], opens: parts.Opener, sidebar: DeltaGenerator) -> None:
+    left, right = st.columns(2, vertical_alignment="center")
+    with left:
+        own = paired[paired["group"] == controls.one_of("Heatmap of", "shapes", groups, labelled=False)]
+    right.markdown(results.headline(own, 0).capitalize())
+    fields, names = regions.axes(own)
     with sidebar:
-        group = controls.one_of("Heatmap of", "shapes", groups)
-        own = paired[paired["group"] == group]
-        fields, names = regions.axes(own)
-        down = controls.one_of("Its rows", "down", names)
+        down = controls.one_of("Heatmap rows", "down", names)
         others = [name for name in names if name != down]
-        across = controls.one_of("Its columns", "across", others) if others else None
-    st.markdown(f"**{markup.for_markdown(group)}**: {results.headline(own, 0)}")
+        across = controls.one_of("Heatmap columns", "across", others) if others else None
     parts.chart(regions.heatmap(own, fields, down, across), "regions", opens)
-    more = f" The sidebar has {wording.count(len(groups) - 1, 'other map')}." * (len(groups) > 1)
-    st.caption(f"{regions.CAPTION} Click one for its worst case.{more}")
-
-
-def _figures(paired: pd.DataFrame, opens: parts.Opener) -> None:
-    parts.chart(regressions.base_against_new(paired), "base-new", opens)
-    st.caption(regressions.BAND_CAPTION)
-    parts.chart(regressions.intervals(paired), "intervals", opens)
-    st.caption(regressions.intervals_caption(paired))
+    st.caption(f"{regions.CAPTION} Click one for its worst case.")
 
 
 def _table(cases: pd.DataFrame, chosen: dict[str, str]) -> None:
