@@ -1,6 +1,7 @@
 """Printed times."""
 
 import functools
+import re
 
 from parsers.errors import OpwatchError
 from parsers.records import Measurement
@@ -72,7 +73,8 @@ def set_time(measurement: Measurement, number: str, unit: str | None, usual: str
 def set_times(measurement: Measurement, numbers: list[object], unit: str | None, usual: str | None = None) -> None:
     """As `set_time`, for JSON's numbers, which are not rounded. What is no number becomes 0, and is dropped later."""
     set_time(measurement, "0", unit, usual)
-    usable = [number if _is_usable(number) else 0 for number in numbers]
+    unquoted = [float(own) if isinstance(own, str) and re.fullmatch(NUMBER, own) else own for own in numbers]
+    usable = [number if _is_usable(number) else 0 for number in unquoted]
     measurement.samples, measurement.resolution = [seconds(repr(number), unit or "s") for number in usable], 0.0
 
 

@@ -30,11 +30,20 @@ def page():
         yield page
 
 
-def click_point(page, point):
-    """Plotly takes the pointer on a layer above its points."""
-    box = point.bounding_box()
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
-    page.locator(".hovertext").wait_for()
+def settle(page):
+    page.locator("[data-testid=stApp][data-test-script-state=notRunning]").wait_for()
+    expect(page.locator("[data-stale=true]")).to_have_count(0)
+
+
+def click_point(page, point, hover):
+    """Plotly takes the pointer on a layer above its points, and moves them as the page settles."""
+    settle(page)
+    for _ in range(100):
+        box = point.bounding_box() or {"x": 0, "y": 0, "width": 0, "height": 0}
+        page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
+        page.wait_for_timeout(400)
+        if point.bounding_box() == box and page.locator(".hovertext").filter(has_text=hover).count():
+            break
     page.mouse.down()
     page.mouse.up()
 
@@ -60,9 +69,9 @@ def test_drop_two_logs_see_the_regression_open_the_case_and_mark_it_expected(url
     expect(page.get_by_role("heading", name="2 of 24 cases slower")).to_be_visible()
     expect(page.get_by_text("These are examples")).to_have_count(0)
 
-    click_point(page, page.locator(".textpoint").filter(has_text="▲2"))
+    click_point(page, page.locator(".textpoint").filter(has_text="▲2"), "2 flagged slower")
     page.wait_for_url("**/regressions?*op=BM_mm*")
-    click_point(page, page.locator(".textpoint").filter(has_text="4.00×").first)
+    click_point(page, page.locator(".textpoint").filter(has_text="4.00×").first, "4.00×")
     expect(page.get_by_role("heading", name="Slower: 4.00×")).to_be_visible()
     assert command("check").returncode == 1
 
@@ -87,17 +96,23 @@ def test_drop_two_logs_see_the_regression_open_the_case_and_mark_it_expected(url
 def test_a_shared_url_gives_the_same_view(url, page):
     page.goto(f"{url}/latency?op=embedding")
     expect(page.locator(POINTS)).to_have_count(72)
-    for box, option in (("Device", "cuda"), ("Show", "bytes a second"), ("Against", "dim")):
+    for box, option, said in (
+        ("Device", "cuda", "device=cuda"),
+        ("Show", "bytes a second", "y=bytes"),
+        ("Against", "dim", "x=dim"),
+    ):
         page.get_by_role("combobox", name=box).click()
         page.get_by_role("option", name=option, exact=True).click()
+        page.wait_for_url(f"**{said}*")
         page.keyboard.press("Escape")
-    page.wait_for_url("**x=dim*")
+        settle(page)
     expect(page.locator(".xtitle")).to_have_text("dim")
     expect(page.locator(POINTS)).to_have_count(24)
     colleague = page.context.browser.new_page(viewport=page.viewport_size)
     colleague.goto(page.url)
     expect(colleague.locator(POINTS)).to_have_count(24)
-    expect(colleague.locator(".xtick, .ytick")).to_have_text(page.locator(".xtick, .ytick").all_text_contents())
+    expect(colleague.locator(".xtitle")).to_have_text("dim")
+    expect(colleague.locator("g.xtick, g.ytick")).to_have_text(page.locator("g.xtick, g.ytick").all_text_contents())
 
 
 def test_runs_from_the_command_line_and_from_the_page_appear_and_names_stay_text(
@@ -139,3 +154,21 @@ def test_a_report_opens_offline_and_names_stay_text(page, command, load_times, t
     expect(page.locator(".card").first).to_contain_text(op)
     expect(page.locator("img, i")).to_have_count(0)
     assert [url for url in requests if not url.startswith("data:")] == [(tmp_path / "r.html").as_uri()]
+
+
+def test_with_a_token_the_served_dashboard_writes_only_once_it_is_typed(page, store, tmp_path):
+    with serving.server([sys.executable, "-m", "opwatch", "serve"], tmp_path, store.path, OPWATCH_TOKEN="a") as (
+        url,
+        _,
+    ):
+        page.goto(f"{url}/import")
+        expect(page.get_by_text("takes its token")).to_be_visible()
+        expect(page.locator("input[type=file]")).to_have_count(0)
+        page.get_by_label("Token, to make changes").fill("a")
+        page.keyboard.press("Enter")
+        page.locator("input[type=file]").set_input_files(
+            {"name": "a.csv", "mimeType": "text/csv", "buffer": b"name,seconds\na,1\n"}
+        )
+        page.get_by_role("button", name="Store 1 measurement").click()
+        expect(page.get_by_text("Stored 1 measurement")).to_be_visible()
+    assert list(store.runs()["label"]) == ["a"]

@@ -237,3 +237,8 @@ def test_a_profiler_s_table_is_no_benchmark(parse):
 def test_a_last_number_that_may_be_cut_is_pointed_out(parse):
     assert "line 2 has no end" in parse("name,seconds\na,1.5").warnings[0]
     assert not parse("name,seconds\na,1.5\n").warnings
+
+
+def test_a_json_number_in_quotes_is_read(parse):
+    log = parse('[{"test_name": "add_M8", "latency": "3.5", "latency unit": "us"}]')
+    assert log.runs[0].measurements[0].samples == [3.5e-6]
