@@ -80,7 +80,7 @@ def table(
         **dict.fromkeys(times, wording.seconds),
         **dict.fromkeys(ratios, wording.times),
         **dict.fromkeys(sizes, wording.size),
-        **dict.fromkeys((name for name in rows.columns if name.startswith("share")), "{:.1%}"),
+        **dict.fromkeys((name for name in rows.columns if name.startswith("share")), "{:z.1%}"),
     }
     formats = {name: own for name, own in formats.items() if name in shown}
     styled = shown.style.format(formats, na_rep="") if formats else shown

@@ -320,6 +320,7 @@ def test_delete_removes_the_run_on_view_though_another_arrives_and_leaves_no_cas
 def test_networks_keeps_thread_counts_apart(open_page, load_times):
     for label, slow in (("base", 1), ("new", 4)):
         load_times(label, {f"gemm/net/M:8/N:8/K:8/threads:{n}": slow if n == 1 else 1 for n in (1, 4)})
+    assert list(open_page("Networks").dataframe[0].value["ratio"]) == pytest.approx([4])
     assert list(open_page("Networks", kernel="threads=4").dataframe[0].value["ratio"]) == [1]
 
 

@@ -45,12 +45,17 @@ def base_against_new(cases: pd.DataFrame) -> go.Figure:
     both = cases[["base_seconds", "new_seconds"]].to_numpy(float)
     ends = np.array([both.min() / 1.3, both.max() * 1.3])
     as_ratio = cases["base_seconds"].max() > WIDE * cases["base_seconds"].min()
-    x, reach = _band(cases, ends)
-    middle = np.ones(len(x)) if as_ratio else x
-    band = {"fill": "toself", "fillcolor": style.faded(style.NEUTRAL, 0.2), "mode": "none", "hoverinfo": "skip"}
-    edges = [*(middle * reach), *(middle / reach)[::-1]]
-    figure.add_scatter(x=[*x, *x[::-1]], y=edges, name="noise", legendrank=9, **band)
-    figure.add_scatter(x=x.tolist(), y=middle.tolist(), **_UNCHANGED)
+    devices = [own for _, own in cases.groupby("device", dropna=False)]
+    for place, own in enumerate(devices):  # a GPU does not share its host's noise
+        x, reach = _band(own, ends)
+        middle = np.ones(len(x)) if as_ratio else x
+        band = {"fill": "toself", "fillcolor": style.faded(style.NEUTRAL, 0.2 / len(devices)), "mode": "none"}
+        name = "noise, by device" if len(devices) > 1 else "noise"
+        edges = [*(middle * reach), *(middle / reach)[::-1]]
+        figure.add_scatter(
+            x=[*x, *x[::-1]], y=edges, name=name, legendrank=9, showlegend=not place, hoverinfo="skip", **band
+        )
+    figure.add_scatter(x=ends.tolist(), y=[1, 1] if as_ratio else ends.tolist(), **_UNCHANGED)
     for trace, group in reversed(list(_traces(cases, size=7))):
         trace["marker"] |= {"symbol": trace["marker"]["symbol"].replace("right", "up").replace("left", "down")}
         heights = group["ratio" if as_ratio else "new_seconds"]

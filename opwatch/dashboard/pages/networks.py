@@ -33,10 +33,13 @@ def show(view: View) -> None:
     if found.empty:
         st.info("This run does not say which networks its matrix products come from. Choose another.")
         return
-    with st.sidebar:
-        found = found[found["setup"] == controls.one_of("Kernel", "kernel", list(found["setup"].unique()))]
     if base:
         found = networks.with_changes(found, sides.result(view, base, new, policy).cases)
+    kernels = found.groupby("setup")["flagged_added" if base else "seconds"].sum()
+    with st.sidebar:
+        found = found[
+            found["setup"] == controls.one_of("Kernel", "kernel", list(kernels.index), str(kernels.abs().idxmax()))
+        ]
     totals = networks.totals(found)
     with st.sidebar:
         names = sorted(totals["network"], key=wording.natural_order)
