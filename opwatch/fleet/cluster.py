@@ -158,7 +158,7 @@ def _connect(address: str) -> Iterator[Any]:
     try:
         import distributed
     except ImportError:
-        raise OpwatchError("--cluster needs Dask. Install it with: pip install 'opwatch[cluster]'") from None
+        raise OpwatchError("--cluster needs Dask. In opwatch's clone, run: pip install '.[cluster]'") from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs a traceback for what is said here in a line
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
