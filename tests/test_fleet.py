@@ -189,7 +189,7 @@ def test_a_cluster_that_cannot_be_used_says_why(tmp_path, monkeypatch):
         with pytest.raises(OpwatchError, match="No Dask scheduler answers"):
             attempt(address)
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(OpwatchError, match=r"pip install 'opwatch\[cluster\]'"):
+    with pytest.raises(OpwatchError, match=r"pip install '\.\[cluster\]'"):
         attempt(ONE)
     assert not list(tmp_path.iterdir())
 
