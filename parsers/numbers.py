@@ -23,6 +23,7 @@ AFTER_A_UNIT = re.compile(r",? (?!vs\b)[^\W\d].*")
 TWO = re.compile(r"(\d[^>→/]{0,24}?) ?(?: vs\.? |->|→|=>|/) ?(\d.*)")
 MISSING = r"(?i:|[-–—?x/]{1,3}|n/?a|nan|null|none|oom|err(?:or)?|fail(?:ed|s)?|timeout|skip(?:ped)?|unsupported|inf)"
 LONGEST_CELL = 200
+ASK_FOR_MARK = "Say which mark comes before the decimals, with --decimal comma or --decimal point."
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from opwatch import wording
+from opwatch.analysis.scaling import LONGEST_LAUNCH
 from opwatch.analysis.verdicts import Move
 from parsers.work import work
 
@@ -15,7 +16,6 @@ FEWEST_CASES, LEAST_SPAN = 3, 2.0  # the cases' times must differ by this factor
 CLEAR_ERRORS = 3.0
 LEAST_FIXED, LEAST_SHARE = 0.25, 0.125  # of the smallest case's change, for either part to be worth a word
 LAUNCH_BOUND_SPAN, LAUNCH_BOUND_SLOPE = 2.5, 0.25  # of the work, and of log time against log work
-LONGEST_LAUNCH = 100e-6
 MISFIT = 0.2  # the share of the change that a fit may leave unexplained, beyond noise
 
 

@@ -94,7 +94,8 @@ def _only(asked: QueryParams, known: tuple[str, ...]) -> QueryParams:
 
 
 def _upload_options(asked: QueryParams) -> tuple[Options, datetime]:
-    given: dict[str, Any] = {name: _only(asked, UPLOAD_PARAMETERS).get(name) or None for name in TEXT_OPTIONS}
+    _only(asked, UPLOAD_PARAMETERS)
+    given: dict[str, Any] = {name: asked.get(name) or None for name in TEXT_OPTIONS}
     options = Options(**given, time_columns=tuple(asked.getlist("time_column")))
     try:
         read.check(options)

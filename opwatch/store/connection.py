@@ -136,9 +136,13 @@ def _open(path: Path, read_only: bool) -> duckdb.DuckDBPyConnection:
 
 def _require_duckdb_file(path: Path) -> None:
     """Only once DuckDB has refused it: closing a file drops every lock that this process holds on it."""
+    if not is_duckdb_file(path):
+        raise troubles.not_a_store(path) from None
+
+
+def is_duckdb_file(path: Path) -> bool:
     with path.open("rb") as file:
-        if file.read(12)[8:] != b"DUCK":
-            raise troubles.not_a_store(path) from None
+        return file.read(12)[8:] == b"DUCK"
 
 
 def _is_current(path: Path, connection: duckdb.DuckDBPyConnection) -> bool:

@@ -82,7 +82,7 @@ def _seconds(printed: pa.Array, lines: Places, delimiter: str, decimal: str | No
         if commas is None and numbers.EITHER_WAY.fullmatch(cell):
             raise OpwatchError(
                 f"line {lines[place]} has {cell!r} under seconds, with a decimal comma or a thousands mark. "
-                "Say which mark comes before the decimals, with --decimal comma or --decimal point."
+                f"{numbers.ASK_FOR_MARK}"
             )
         if not re.fullmatch(units.NUMBER, number := numbers.plain(cell, commas)):
             raise OpwatchError(

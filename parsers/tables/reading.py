@@ -131,8 +131,7 @@ def _settle_decimal_marks(parts: list[_Part], given: str | None) -> None:
         unclear = next((figure.number for figure in column.figures if "," in figure.number), None)
         if column.commas is None and unclear:
             raise OpwatchError(
-                f"{unclear} under {column.name!r} may have a decimal comma or a thousands mark. "
-                "Say which mark comes before the decimals, with --decimal comma or --decimal point."
+                f"{unclear} under {column.name!r} may have a decimal comma or a thousands mark. {numbers.ASK_FOR_MARK}"
             )
 
 

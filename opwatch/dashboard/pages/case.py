@@ -12,6 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from opwatch import wording
 from opwatch.analysis import pairing, runs
+from opwatch.analysis.arrays import MAD_TO_SIGMA
 from opwatch.analysis.policy import Policy
 from opwatch.analysis.timings import Timing, keep
 from opwatch.dashboard import controls, markup, parts, sides
@@ -22,7 +23,6 @@ from opwatch.dashboard.view import View
 
 STEPS_LISTED, STEPS_MARKED = 4, 12
 RECENT_RUNS = 300
-MAD_TO_SIGMA = 1.4826
 BAND_SIGMAS, FEWEST_FOR_A_BAND = 3, 5
 
 

@@ -33,27 +33,25 @@ def show(view: View) -> None:
     batch = st.session_state.setdefault("import_batch", 0)  # a new number empties the widgets
     files, options = _inputs(batch), _options(batch)
     read.check(options)
-    top, sources, refused = st.container(), [], 0
+    top, sources, refused, total = st.container(), [], 0, 0
     remembered, st.session_state["parsed"] = st.session_state.get("parsed", {}), {}
     for key, file in files.items():
         source = file if isinstance(file, Unread) else _read(key, file, options, remembered)
-        is_bad = isinstance(source, Unread) and not source.harmless
-        refused += is_bad
-        sources += [source] if isinstance(source, Source) else []
-        if not is_bad and (isinstance(source, Unread) or len(sources) > FILES_PREVIEWED):
-            continue
-        st.subheader(markup.for_markdown(_heading(source)), anchor=False)
-        if isinstance(file, File):
-            _help_a_table(key, file, source)
         if isinstance(source, Source):
-            _preview(source, key)
-        else:
+            report = importing.summarise(source)
+            sources.append(source)
+            total += report.measurements
+            if len(sources) <= FILES_PREVIEWED:
+                _introduce(_heading(source, report), key, file, source)
+                _preview(source, report, key)
+        elif not source.harmless:
+            refused += 1
+            _introduce(source.shown, key, file, source)
             st.error(markup.for_markdown(FLAG.sub(lambda flag: f"the {BOXES[flag[1]]} box", source.reason)))
     if not sources:
         return
     if len(sources) > FILES_PREVIEWED:
         st.caption(f"{len(sources) - FILES_PREVIEWED:,} more files were read, and are not shown.")
-    total = sum(importing.summarise(source).measurements for source in sources)
     left_out = f", without the {wording.count(refused, 'file')} refused" * bool(refused)
     if top.button(f"Store {wording.count(total, 'measurement')}{left_out}", type="primary"):
         st.session_state["imported"] = importing.store_sources(Store(), sources)  # never the examples' store
@@ -122,6 +120,12 @@ def _read(key: str, file: File, options: Options, remembered: dict[object, Sourc
     return source
 
 
+def _introduce(heading: str, key: str, file: File | Unread, source: Source | Unread) -> None:
+    st.subheader(markup.for_markdown(heading), anchor=False)
+    if isinstance(file, File):
+        _help_a_table(key, file, source)
+
+
 def _help_a_table(key: str, file: File, source: Source | Unread) -> None:
     """What the flags --time-column, --unit and --decimal say."""
     is_table = isinstance(source, Unread) or source.log.format in read.TABLES
@@ -139,15 +143,13 @@ def _help_a_table(key: str, file: File, source: Source | Unread) -> None:
     )
 
 
-def _heading(source: Source | Unread) -> str:
-    if isinstance(source, Unread):
-        return source.shown
-    count = importing.summarise(source).measurements
+def _heading(source: Source, report: importing.Imported) -> str:
+    count = report.measurements
     return f"{source.name}: {wording.count(count, 'measurement')} in {wording.count(len(source.log.runs), 'run')}"
 
 
-def _preview(source: Source, key: str) -> None:
-    report, packed = importing.summarise(source), source.packed
+def _preview(source: Source, report: importing.Imported, key: str) -> None:
+    packed = source.packed
     read_as = [read.FORMATS[report.format].TITLE]
     parts.notes({"Read as": read_as, "Assumed": report.assumed, "Skipped": report.skipped, "Note:": report.warnings})
     rows = pd.DataFrame(

@@ -28,6 +28,8 @@ ROOFS = (
     "A case that fits in the cache can lie above the slope."
 )
 
+Amounts = list[tuple[float, str] | None]  # each timing's work, with its unit
+
 
 def show(view: View) -> None:
     with st.sidebar:
@@ -45,7 +47,7 @@ def show(view: View) -> None:
     amounts = list(map(work, timings))
     left, middle, right = st.columns(3)
     with middle:
-        options = [*_x_options(timings, params), *[ROOFLINE] * bool(roofs)]
+        options = [*_x_options(timings, amounts, params), *[ROOFLINE] * bool(roofs)]
         x = controls.one_of("Against", "x", options, show=lambda option: option.strip("()"))
     with left:
         offered = ["time", *dict.fromkeys(amount[1] for amount in amounts if amount)]
@@ -61,7 +63,7 @@ def show(view: View) -> None:
         if x == ROOFLINE:
             figure, placed = _roofline(points, timings, roofs, colours)
             return figure, len(placed), []
-        figure, placed = _figure(_as_rate(points, amounts, rate), timings, x, colours, rate)
+        figure, placed = _figure(_as_rate(points, amounts, rate), timings, amounts, x, colours, rate)
         return (
             figure,
             len(placed),
@@ -79,25 +81,25 @@ def show(view: View) -> None:
     parts.table(rows, "latency", times=["median", "fastest"], opens=(case_ids, parts.to_case()))
 
 
-def _size_words(x: str, amounts: list[tuple[float, str] | None]) -> Callable[[float], str]:
+def _size_words(x: str, amounts: Amounts) -> Callable[[float], str]:
     if x != WORK:
         return lambda size: f"{x} = {size:,.10g}"
     unit = next(amount[1] for amount in amounts if amount)
     return lambda size: wording.amount(size, unit)
 
 
-def _as_rate(points: pd.DataFrame, amounts: list[tuple[float, str] | None], rate: str | None) -> pd.DataFrame:
+def _as_rate(points: pd.DataFrame, amounts: Amounts, rate: str | None) -> pd.DataFrame:
     if rate is None:
         return points.assign(y=points["seconds"])
     done = np.array([amount[0] if amount and amount[1] == rate else np.nan for amount in amounts])
     return points.assign(y=done / points["seconds"], low=done / points["high"], high=done / points["low"])
 
 
-def _x_options(timings: list[Timing], params: list[str]) -> list[str]:
+def _x_options(timings: list[Timing], amounts: Amounts, params: list[str]) -> list[str]:
     """The most telling first: work, then the parameter with the most values."""
     one_op = not varying(timings, ["op"])
     by_variety = sorted(params, key=lambda key: -len({timing.at(key) for timing in timings}))
-    units = {amount[1] for amount in map(work, timings) if amount}
+    units = {amount[1] for amount in amounts if amount}
     return [*[WORK] * (one_op and len(units) == 1), *[CASE] * (not one_op), *by_variety, *[CASE] * one_op]
 
 
@@ -130,11 +132,10 @@ def _points(view: View, timings: list[Timing], x: str, colour: str) -> pd.DataFr
 
 
 def _figure(
-    points: pd.DataFrame, timings: list[Timing], x: str, colours: list[str], rate: str | None
+    points: pd.DataFrame, timings: list[Timing], amounts: Amounts, x: str, colours: list[str], rate: str | None
 ) -> tuple[go.Figure, pd.DataFrame]:
     """The figure, and the points that have a place in it."""
     if x == WORK:
-        amounts = list(map(work, timings))
         unit = next(amount[1] for amount in amounts if amount)
         placed = points.assign(x=[amount[0] if amount else np.nan for amount in amounts]).dropna(subset=["x", "y"])
         return figures.against_number(placed, f"{unit} per call", colours, unit, rate), placed
