@@ -35,6 +35,11 @@ def result(store: Store, target: Target, format: str, query: str) -> None:
         sandbox.write(store.path, query, draft, format)
 
 
+def text(store: Store, target: Path, content: str) -> None:
+    with _draft(store, target) as draft:
+        draft.write_text(content, "utf-8", "replace")
+
+
 @contextlib.contextmanager
 def _draft(store: Store, target: Target) -> Iterator[Path]:
     """A file in a folder of its own. It goes to `target` once it is finished, so a slow reader holds no lock."""
@@ -72,4 +77,4 @@ def _refuse_to_replace(store: Store, file: Path, shown: Path) -> None:
     if str(file) in (own, f"{own}.wal") or (file.is_file() and is_duckdb_file(file)):
         raise OpwatchError(f"{shown} is a store, or part of one. Give -o another file.")
     if file.exists() and not file.is_file():
-        raise OpwatchError(f"{shown} is not a plain file. Give -o a file's name, or leave it out to print the rows.")
+        raise OpwatchError(f"{shown} is not a plain file. Give -o a file's name, or leave it out.")

@@ -13,7 +13,7 @@ from parsers import limits
 from parsers.errors import OpwatchError
 from parsers.formats import asv
 
-__all__ = ["STDIN", "File", "Place", "Unread", "files", "places", "unpacked"]
+__all__ = ["STDIN", "File", "Place", "Unread", "files", "places"]
 
 STDIN = "-"
 
@@ -45,7 +45,12 @@ def places(paths: Iterable[str | os.PathLike[str]]) -> list[Place | Unread]:
     return _told_apart(found)
 
 
-def files(place: Place) -> Iterator[File | Unread]:
+def files(place: Place | File) -> Iterator[File | Unread]:
+    """The logs in a file on this machine, or in one that was uploaded."""
+    return unpacked(place) if isinstance(place, File) else _read(place)
+
+
+def _read(place: Place) -> Iterator[File | Unread]:
     shown = "standard input" if str(place.path) == STDIN else printable(str(place.path))
     if place.found and place.path.suffix.lower() in NEVER_LOGS:
         yield Unread(shown, "not a log", harmless=True)

@@ -71,7 +71,7 @@ def import_logs(
 
 
 def each(
-    store: Store, places: Iterable[Place | Unread], options: Options, dry_run: bool
+    store: Store, places: Iterable[Place | File | Unread], options: Options, dry_run: bool
 ) -> Iterator[Imported | Unread]:
     """A file is reported once it is safely stored."""
     read.check(options)
@@ -82,7 +82,7 @@ def each(
             batch = []
             yield _restore(store, place, options, dry_run)
             continue
-        for file in gathering.files(place) if isinstance(place, Place) else [place]:
+        for file in [place] if isinstance(place, Unread) else gathering.files(place):
             source = read_file(file, options) if isinstance(file, File) else file
             if isinstance(source, Unread):
                 yield source

@@ -4,13 +4,14 @@ import csv
 import io
 import json
 import os
+import shutil
 
 import duckdb
 import pandas as pd
 import pytest
 
 from opwatch import OpwatchError, exporting
-from opwatch.cli import export
+from opwatch.cli import export, report
 from opwatch.store import flat
 from tests.store.test_released import unpack
 
@@ -94,6 +95,17 @@ def test_mistakes_say_what_to_do(store, runs, tmp_path):
     }.items():
         with pytest.raises(OpwatchError, match=message):
             export.export(**{"db": store.path} | arguments)
+
+
+@pytest.mark.parametrize("name", ["store.duckdb", "store.duckdb.wal", "another.duckdb"])
+def test_a_report_never_replaces_a_store(store, load_times, tmp_path, name):
+    load_times("base", {"mm": 1.0})
+    load_times("new", {"mm": 2.0})
+    shutil.copy(store.path, tmp_path / "another.duckdb")
+    before = {file: file.read_bytes() for file in tmp_path.glob("*.duckdb*")}
+    with pytest.raises(OpwatchError, match="is a store, or part of one"):
+        report.report("base", "new", file=tmp_path / name, db=store.path)
+    assert {file: file.read_bytes() for file in tmp_path.glob("*.duckdb*")} == before
 
 
 def test_a_damaged_store_is_blamed_and_not_the_file(store, runs, tmp_path):

@@ -193,5 +193,5 @@ def test_flags_for_logs_are_refused(store):
 
 
 def test_an_upload_is_told_where_to_restore_it():
-    [unread] = gathering.unpacked(gathering.File("a.zip", "a.zip", RELEASED.read_bytes(), datetime.now(UTC)))
+    [unread] = gathering.files(gathering.File("a.zip", "a.zip", RELEASED.read_bytes(), datetime.now(UTC)))
     assert unread.reason == bundle.ONLY_FROM_DISK

@@ -7,7 +7,6 @@ import typer
 
 from opwatch.cli import output
 from opwatch.cli.options import Db, Floor, Threshold
-from parsers.errors import OpwatchError
 
 
 def report(
@@ -19,19 +18,12 @@ def report(
     db: Db = None,
 ) -> None:
     """Write what compare finds, with its charts, as one HTML file that opens offline."""
-    from opwatch import Store, compare
+    from opwatch import Store, compare, exporting
     from opwatch.analysis import results, runs
     from opwatch.dashboard.report import page
 
     store = Store(db)
-    if file.exists() and store.path.exists() and file.samefile(store.path):
-        raise OpwatchError(f"{file} is the store. Give -o another file.")
     result = compare(store, base, new, floor=floor, threshold=threshold)
     known = store.runs()
-    try:
-        file.write_text(
-            page(result, runs.find(known, result.base)[0], runs.find(known, result.new)[0]), "utf-8", "replace"
-        )
-    except OSError as error:
-        raise OpwatchError(f"Cannot write {file}: {error.strerror}. Give -o another file.") from None
+    exporting.text(store, file, page(result, runs.find(known, result.base)[0], runs.find(known, result.new)[0]))
     output.say(f"{file}: {results.headline(result.cases, result.failed)}")

@@ -117,10 +117,7 @@ async def _body(request: Request) -> bytes:
 
 
 def _store(upload: gathering.File, options: Options) -> Answer:
-    outcomes: list[importing.Imported | gathering.Unread] = []
-    for file in gathering.unpacked(upload):
-        source = importing.read_file(file, options) if isinstance(file, gathering.File) else file
-        outcomes += [source] if isinstance(source, gathering.Unread) else importing.store_sources(Store(), [source])
+    outcomes = list(importing.each(Store(), [upload], options, dry_run=False))
     reports = [outcome for outcome in outcomes if isinstance(outcome, importing.Imported)]
     body: dict[str, object] = {"imported": list(map(asdict, reports))}
     if problem := importing.failure(outcomes):

@@ -78,6 +78,11 @@ def writing(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
         _remove_old_drafts(path)
 
 
+def mark_changed(connection: duckdb.DuckDBPyConnection) -> None:
+    """Open dashboards then read the store again. A write that changed nothing leaves this out."""
+    connection.execute("UPDATE opwatch SET revision = revision + 1")
+
+
 def _checkpoint(connection: duckdb.DuckDBPyConnection) -> None:
     """Closing does this too, but in silence, and a damaged store would seem to have taken the write."""
     try:

@@ -8,7 +8,7 @@ from typing import Any
 import duckdb
 
 from opwatch.store import writes
-from opwatch.store.connection import writing
+from opwatch.store.connection import mark_changed, writing
 from opwatch.store.rows import Source
 from parsers.errors import OpwatchError
 
@@ -30,7 +30,7 @@ def edit(path: Path, runs: Sequence[str], changes: dict[str, str | datetime | bo
         if "time" in changes:
             for run, assumed in connection.execute(f"SELECT run, assumed FROM runs WHERE {CHOSEN}", [runs]).fetchall():
                 connection.execute("UPDATE runs SET assumed = ? WHERE run = ?", [_but_for_time(assumed), run])
-        connection.execute("UPDATE opwatch SET revision = revision + 1")
+        mark_changed(connection)
 
 
 def delete(path: Path, runs: Sequence[str]) -> None:
@@ -77,10 +77,8 @@ def replace_source(path: Path, old: str, source: Source) -> tuple[list[dict[str,
 def _remove(connection: duckdb.DuckDBPyConnection, runs: Sequence[str]) -> None:
     connection.execute(f"DELETE FROM measurements WHERE run IN (SELECT number FROM runs WHERE {CHOSEN})", [runs])
     connection.execute(f"DELETE FROM runs WHERE {CHOSEN}", [runs])
-    connection.execute(
-        """DELETE FROM sources WHERE source NOT IN (SELECT source FROM runs);
-           UPDATE opwatch SET revision = revision + 1"""
-    )
+    connection.execute("DELETE FROM sources WHERE source NOT IN (SELECT source FROM runs)")
+    mark_changed(connection)
 
 
 def _check_nothing_is_lost(connection: duckdb.DuckDBPyConnection, before: list[dict[str, Any]]) -> None:

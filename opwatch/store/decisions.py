@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from opwatch.store.connection import reading, writing
+from opwatch.store.connection import mark_changed, reading, writing
 
 COLUMNS = "finding, state, note, link, decided, run, since, sign, kind, scope, rule, statement"
 
@@ -62,4 +62,4 @@ def save(path: Path, decision: Decision) -> None:
     cells = [*(row[name] for name in COLUMNS.split(", ")), list(map(asdict, decision.members.values()))]
     with writing(path) as connection:
         connection.execute(f"INSERT OR REPLACE INTO decisions ({COLUMNS}, members) VALUES ({'?, ' * 12}?)", cells)
-        connection.execute("UPDATE opwatch SET revision = revision + 1")
+        mark_changed(connection)

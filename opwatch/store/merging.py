@@ -6,7 +6,7 @@ from pathlib import Path
 import duckdb
 
 from opwatch.store import portable
-from opwatch.store.connection import reading, writing
+from opwatch.store.connection import mark_changed, reading, writing
 from opwatch.store.corrections import ASSUMED_TIME, EDITABLE
 from opwatch.store.interrupts import stoppable
 
@@ -96,9 +96,9 @@ def merge(path: Path, folder: Path) -> Merged:
             _correct(connection)
         if merged.changes:
             connection.execute(
-                """INSERT OR REPLACE INTO decisions BY NAME SELECT * EXCLUDE (wins, differs) FROM decided WHERE wins;
-                   UPDATE opwatch SET revision = revision + 1"""
+                "INSERT OR REPLACE INTO decisions BY NAME SELECT * EXCLUDE (wins, differs) FROM decided WHERE wins"
             )
+            mark_changed(connection)
     return merged
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from opwatch.store import rows
-from opwatch.store.connection import reading, writing
+from opwatch.store.connection import mark_changed, reading, writing
 from opwatch.store.rows import Source
 from parsers.errors import OpwatchError
 
@@ -146,9 +146,9 @@ def insert(connection: duckdb.DuckDBPyConnection, prepared: Prepared, chosen: Se
     connection.execute(
         """INSERT INTO sources BY NAME FROM new_sources WHERE source NOT IN (SELECT source FROM sources);
            INSERT INTO runs BY NAME FROM new_runs;
-           INSERT INTO measurements BY NAME FROM new_measurements;
-           UPDATE opwatch SET revision = revision + 1"""
+           INSERT INTO measurements BY NAME FROM new_measurements"""
     )
+    mark_changed(connection)
 
 
 def _series_numbers(connection: duckdb.DuckDBPyConnection, series: pa.Table) -> np.ndarray[Any, Any]:

@@ -86,11 +86,12 @@ def _inputs(batch: int) -> dict[str, File | Unread]:
     uploads = sorted(uploads, key=lambda upload: SIDES.index(side_among(re.findall("[a-z]+", upload.name.lower()))))
     given = {upload.file_id: (upload.name, upload.getvalue()) for upload in uploads}
     given |= {f"pasted-{hash(pasted)}": ("pasted", pasted.encode(errors="replace"))} if pasted else {}
-    return {
-        f"{key}-{place}": file
+    kept = st.session_state.get("unpacked", {})
+    st.session_state["unpacked"] = unpacked = {
+        key: kept.get(key) or list(gathering.files(File(name, name, content, datetime.now(UTC))))
         for key, (name, content) in given.items()
-        for place, file in enumerate(gathering.unpacked(File(name, name, content, datetime.now(UTC))))
     }
+    return {f"{key}-{place}": file for key, files in unpacked.items() for place, file in enumerate(files)}
 
 
 def _options(batch: int) -> Options:
