@@ -73,6 +73,7 @@ def _freeze_modules() -> None:
 def _page(title: str) -> None:
     path = Store().path
     seen = _signature(path)  # before reading, so that a write in between is not missed
+    watcher = st.sidebar.empty()  # a fragment is known by its place, and every page must answer the others' ticks
     with _mistakes_shown():
         shown = view.current()
         with _mistakes_shown():  # so that the list of runs still follows
@@ -80,7 +81,8 @@ def _page(title: str) -> None:
         _latest_runs(shown, path)
     with st.sidebar:
         writing.token_box()
-        _watch(path, seen)
+    with watcher:
+        _watch(path, seen, st.context.url, parts.Link(title, st.query_params.to_dict()))
 
 
 def _body(title: str, shown: view.View) -> None:
@@ -116,7 +118,11 @@ def _latest_runs(shown: view.View, path: Path) -> None:
 
 
 @st.fragment(run_every=WATCH_SECONDS)
-def _watch(path: Path, seen: object) -> None:
+def _watch(path: Path, seen: object, url: str | None, here: parts.Link) -> None:
+    if st.context.url != url:
+        # A tick that was sent just as a link was followed names the old page, and Streamlit has blanked this one.
+        here.follow()
+        st.rerun()
     if _signature(path) != seen:
         st.rerun()
 

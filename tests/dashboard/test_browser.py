@@ -93,6 +93,35 @@ def test_drop_two_logs_see_the_regression_open_the_case_and_mark_it_expected(url
     assert not serving.listens("127.0.0.2", urlsplit(url).port)  # as it would if it were bound to every address
 
 
+def test_a_late_tick_from_the_page_that_was_left_does_not_blank_the_case(url, page, load_times):
+    for label, factor in (("base", 1), ("new", 4)):
+        load_times(label, {f"mm/n:{n}": 1e-3 * (factor if n == 0 else 1) for n in range(12)})
+    sent = []
+
+    def relay(browser):
+        server = browser.connect_to_server()
+        browser.on_message(lambda message: (sent.append((server, message)), server.send(message)))
+
+    page.route_web_socket("**/stream", relay)
+    page.goto(f"{url}/regressions")
+    cell = page.locator(".textpoint").filter(has_text="4.00×").first
+    expect(cell).to_be_visible()
+    settle(page)
+    sent.clear()
+    while not sent:
+        page.wait_for_timeout(100)
+    server, tick = sent[0]
+    click_point(page, cell, "4.00×")
+    heading = page.get_by_role("heading", name="Slower: 4.00×")
+    expect(heading).to_be_visible()
+    settle(page)
+    drawn = heading.element_handle()
+    server.send(tick)  # as a slow network would deliver it
+    drawn.wait_for_element_state("hidden")
+    expect(heading).to_be_visible()
+    page.wait_for_url("**/case?*case=*")
+
+
 def test_a_shared_url_gives_the_same_view(url, page):
     page.goto(f"{url}/latency?op=embedding")
     expect(page.locator(POINTS)).to_have_count(72)
