@@ -6,6 +6,7 @@ import math
 import pandas as pd
 import pytest
 import streamlit
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 import opwatch
@@ -29,6 +30,8 @@ STORES = {
 def open_page(store, monkeypatch):
     monkeypatch.setenv("OPWATCH_DB", str(store.path))
     monkeypatch.setattr(streamlit, "get_option", {"server.address": "127.0.0.1"}.get)
+    # Each AppTest would search every installed package for custom components, of which we use none.
+    monkeypatch.setattr(BidiComponentManager, "discover_and_register_components", lambda *_, **__: None)
 
     def open_page(title, **query):
         app = AppTest.from_string(f"from opwatch.dashboard import shell\nshell._page({title!r})", default_timeout=60)
