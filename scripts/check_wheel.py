@@ -47,7 +47,8 @@ def main() -> None:
             page.locator(".scatterlayer .point").first.wait_for(state="attached")
             assert "stored 48 measurements" in opwatch("import", str(examples / "embedding-cpu-cuda.txt"))
             for label in ("before", "after"):
-                assert "stored 6 measurements" in opwatch("collect", "slice", "--device=cpu", f"--label={label}")
+                collected = opwatch("collect", "slice", "--device=cpu", "--budget=1s", f"--label={label}")
+                assert "stored 6 measurements" in collected
             assert "before → after" in opwatch("compare", "before", "after")
             page.get_by_text("3 runs in").wait_for()
     print("the wheel works from another folder")

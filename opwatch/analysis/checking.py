@@ -13,6 +13,7 @@ from opwatch.analysis.ledger import Ledger, first_run_of
 from opwatch.analysis.policy import Policy
 from opwatch.analysis.timings import Earlier, Timing, pool
 from opwatch.store import Store, decisions, queries
+from opwatch.store.connection import one_opening
 
 
 @dataclass(frozen=True)
@@ -45,14 +46,18 @@ def check(
 
 
 def against_baseline(store: Store, reference: str | None, policy: Policy) -> Check:
-    known = runs.stored(store)
-    run, label_notes = runs.find(known, runs.stored_last(known) if reference is None else reference)
-    timings = pool(queries.measurements(store.path, runs=[run["run"]]))
-    earlier = history.before(known, run, policy)
-    past = history.leading_to(store, earlier, run, timings)
-    previous = past.runs[-2] if past else earlier.iloc[-1].to_dict() if len(earlier) else None
-    new = [timing for timing in timings if not past or timing.series not in past.columns]
-    gone = pool(queries.measurements(store.path, runs=[previous["run"]], missing_from=run["run"])) if previous else []
+    with one_opening(store.path):
+        known = runs.stored(store)
+        run, label_notes = runs.find(known, runs.stored_last(known) if reference is None else reference)
+        timings = pool(queries.measurements(store.path, runs=[run["run"]]))
+        earlier = history.before(known, run, policy)
+        past = history.leading_to(store, earlier, run, timings)
+        previous = past.runs[-2] if past else earlier.iloc[-1].to_dict() if len(earlier) else None
+        new = [timing for timing in timings if not past or timing.series not in past.columns]
+        gone = (
+            pool(queries.measurements(store.path, runs=[previous["run"]], missing_from=run["run"])) if previous else []
+        )
+        decided = decisions.read(store.path, run["machine"])
     baseline = past.runs[:-1] if past else []
     machine, last_seen = controls.against(run, baseline), causes.latest(store, baseline)
     result = results.assemble(
@@ -62,7 +67,7 @@ def against_baseline(store: Store, reference: str | None, policy: Policy) -> Che
         verdicts.judge(past.timings, past.levels, policy, machine, last_seen)
         if past
         else verdicts.Verdicts([], 0, [], []),
-        Ledger(decisions.read(store.path, run["machine"]), known, past, policy),
+        Ledger(decided, known, past, policy),
         earlier=last_seen,
         gone=gone,
         new=new,

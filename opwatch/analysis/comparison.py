@@ -8,6 +8,7 @@ from opwatch.analysis.ledger import Ledger
 from opwatch.analysis.policy import Policy
 from opwatch.analysis.timings import Timing, pool
 from opwatch.store import Store, decisions, queries
+from opwatch.store.connection import one_opening
 from parsers.errors import OpwatchError
 
 
@@ -28,10 +29,12 @@ def compare(
 
 
 def between(store: Store, base: str, new: str, policy: Policy) -> Comparison:
-    known = runs.stored(store)
-    (base_run, base_notes), (new_run, new_notes) = runs.find(known, base), runs.find(known, new)
-    ids = [base_run["run"], new_run["run"]]
-    timings = pool(queries.measurements(store.path, runs=ids))
+    with one_opening(store.path):
+        known = runs.stored(store)
+        (base_run, base_notes), (new_run, new_notes) = runs.find(known, base), runs.find(known, new)
+        ids = [base_run["run"], new_run["run"]]
+        timings = pool(queries.measurements(store.path, runs=ids))
+        decided = decisions.read(store.path, new_run["machine"])
     sides = [[timing for timing in timings if timing.run == run] for run in ids]
     matched = pairing.pair(sides[0], sides[1])
     if not matched.pairs:
@@ -41,7 +44,6 @@ def between(store: Store, base: str, new: str, policy: Policy) -> Comparison:
             "Choose two runs of the same benchmarks."
         )
     bases, news = zip(*matched.pairs, strict=True)
-    decided = decisions.read(store.path, new_run["machine"])
     past = history.leading_to(store, history.before(known, new_run, policy), new_run, news) if decided else None
     earlier = {after.series: before for before, after in matched.pairs}
     if ids[0] != ids[1] and new_run["lockstep"] and new_run["lockstep"] == base_run["lockstep"]:

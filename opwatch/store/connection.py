@@ -1,6 +1,6 @@
 """Short connections to the store's file.
 
-Any open DuckDB connection locks other processes' writers out, so none outlives its query, and
+Any open DuckDB connection locks other processes' writers out, so none outlives its reads, and
 whoever finds the file locked waits for a turn.
 """
 
@@ -14,6 +14,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
 
 import duckdb
@@ -28,11 +29,31 @@ CONFIG: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_ex
 
 # One process cannot hold a read-only and a writable connection to a file, so its threads take turns.
 _turn = threading.Lock()
+_shared: ContextVar[tuple[Path, duckdb.DuckDBPyConnection] | None] = ContextVar("shared", default=None)
+
+
+@contextlib.contextmanager
+def one_opening(path: Path) -> Iterator[None]:
+    """The reads inside see one state of the store, and share the cost of opening it, which is most of a small query's.
+
+    Writers wait meanwhile, so keep long work outside. A write or another store inside would wait for ever.
+    """
+    with reading(path) as connection:
+        token = _shared.set((path, connection))
+        try:
+            yield
+        finally:
+            _shared.reset(token)
 
 
 @contextlib.contextmanager
 def reading(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     """A store that does not exist yet reads as empty, and is not made."""
+    if (shared := _shared.get()) and shared[0] == path:
+        with shared[1].cursor() as own:  # with temporary tables of its own
+            yield own
+            own.execute("RESET threads; RESET memory_limit")  # these would bind the next read too
+        return
     with _turn, troubles.explained(path):
         if not path.exists():
             with duckdb.connect(config=CONFIG) as empty:

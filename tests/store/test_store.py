@@ -126,3 +126,19 @@ def test_bytes_that_are_already_stored_name_the_run_that_has_them(load):
     [run] = load(LOG, "first.txt").runs
     assert load(LOG, "second.txt").runs == {run: "first"}
     assert load(LOG, device="cpu").warnings == [f"the same bytes are also stored with other options, as first ({run})"]
+
+
+def test_reads_in_one_opening_keep_their_tables_and_limits_apart_and_leave_no_lock(store, load):
+    load(LOG)
+    settings = "SELECT current_setting('threads'), current_setting('memory_limit')"
+    seen = []
+    with connection.one_opening(store.path):
+        for _ in range(2):
+            with connection.reading(store.path) as own:
+                seen.append(own.execute(settings).fetchall())
+                own.execute(f"CREATE TEMP TABLE mine AS FROM runs; {queries.FORGETFUL}")
+        assert len(store.runs()) == 1
+    assert seen[0] == seen[1]
+    with pytest.raises(OpwatchError, match="No run has"):
+        opwatch.check(store, "missing")
+    assert load("name,seconds\nb,1").stored
