@@ -141,12 +141,17 @@ def _create(path: Path) -> None:
 
 
 def _open(path: Path, read_only: bool) -> duckdb.DuckDBPyConnection:
+    """The prefix names the file's type. DuckDB would otherwise read the header to find that out, before it has the
+    lock, and go on with that header: a write that ended in between would be lost.
+    """
+    if _is_open_here(path):
+        raise OpwatchError(f"This program already has {path} open. Close that connection first.")
+    real = path.resolve()  # with the prefix, DuckDB follows no link to the .wal file, and misplaces its spill folder
+    config = CONFIG | {"temp_directory": f"{real}.tmp"}
     deadline = time.monotonic() + LOCK_WAIT_SECONDS
     while True:
         try:
-            return duckdb.connect(path, read_only=read_only, config=CONFIG)
-        except duckdb.ConnectionException:
-            raise
+            return duckdb.connect(f"duckdb:{real}", read_only=read_only, config=config)
         except duckdb.Error as error:
             if not LOCKED.search(str(error)):
                 _require_duckdb_file(path)
@@ -158,6 +163,16 @@ def _open(path: Path, read_only: bool) -> duckdb.DuckDBPyConnection:
                     f"{LOCK_WAIT_SECONDS:.0f} s. Close its DuckDB connection, and try again."
                 ) from None
             time.sleep(random.uniform(0.01, 0.08))
+
+
+def _is_open_here(path: Path) -> bool:
+    """On POSIX, to open the file again and close it would drop the lock of this process's other connection."""
+    status = path.stat()
+    for descriptor in glob.glob("/dev/fd/*"):
+        with contextlib.suppress(OSError):
+            if os.path.samestat(status, os.fstat(int(os.path.basename(descriptor)))):
+                return True
+    return False
 
 
 def _require_duckdb_file(path: Path) -> None:

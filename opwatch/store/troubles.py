@@ -31,8 +31,6 @@ def explained(path: Path) -> Iterator[None]:
     """A mistake in a query is not the file's trouble, and passes through."""
     try:
         yield
-    except duckdb.ConnectionException:
-        raise OpwatchError(f"This program already has {path} open in DuckDB. Close that connection first.") from None
     except (OSError, duckdb.OperationalError, duckdb.FatalException) as error:
         raise OpwatchError(_advice(path, error)) from None
     except duckdb.Error as error:

@@ -1,6 +1,7 @@
 """What the store and a finished collection survive, with real processes."""
 
 import contextlib
+import fcntl
 import json
 import os
 import random
@@ -130,6 +131,29 @@ def test_eight_importers_make_one_store(start, tmp_path):
     importers = [start("import", write_log(tmp_path, f"log{number}"), db=store.path) for number in range(8)]
     assert [(result.status, result.err) for result in map(children.answer, importers)] == [(0, "")] * 8
     assert (len(whole_runs(store)), os.listdir(store.path.parent)) == (8, ["store.duckdb"])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs file leases")
+def test_a_write_that_ends_while_another_writer_is_opening_the_store_is_kept(store, tmp_path):
+    with store.path.open("rb") as file:
+        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # which is ignored
+        try:
+            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)  # whoever opens the file to write is held there
+        except OSError:
+            pytest.skip("this file system has no leases")
+        arguments = ["import", write_log(tmp_path, "slow"), "--db", store.path]
+        slow, pipe = children.start(children.command, tmp_path, arguments, ())
+        while fcntl.fcntl(file, fcntl.F_GETLEASE) == fcntl.F_RDLCK:
+            assert not pipe.poll(0.01)
+        os.kill(slow.pid, signal.SIGSTOP)
+        while ") T " not in Path(f"/proc/{slow.pid}/stat").read_text():
+            time.sleep(0.01)
+    try:
+        opwatch.import_logs(store, write_log(tmp_path, "quick"))
+    finally:
+        os.kill(slow.pid, signal.SIGCONT)
+    result = children.answer(pipe)
+    assert (result.status, result.err, sorted(whole_runs(store))) == (0, "", ["first", "quick", "slow"])
 
 
 def test_a_writer_killed_at_50_moments_loses_nothing_that_it_reported(tmp_path):
@@ -268,8 +292,9 @@ def test_a_collection_is_kept_when_a_notebook_holds_the_store(collect, run, stor
     assert run("import", kept_file(result)).status == 0
 
 
-def test_a_notebook_that_also_calls_opwatch_keeps_its_lock(run, store, tmp_path):
-    with duckdb.connect(store.path):
+@pytest.mark.parametrize("read_only", [False, True])
+def test_a_notebook_that_also_calls_opwatch_keeps_its_lock(run, store, tmp_path, read_only):
+    with duckdb.connect(store.path, read_only):
         with pytest.raises(OpwatchError, match="Close that connection first"):
             store.runs()
         assert "held open" in run("import", write_log(tmp_path, "second"), limits=[children.impatient]).err
