@@ -12,6 +12,7 @@ from opwatch import wording
 from opwatch.dashboard import markup, parts, view, writing
 from opwatch.dashboard.pages import case, import_logs, latency, networks, overview, regressions, runs, speedup
 from opwatch.store import Store
+from opwatch.store.connection import wal_of
 from parsers.errors import OpwatchError
 
 WATCH_SECONDS = 2
@@ -130,7 +131,7 @@ def _watch(path: Path, seen: object, url: str | None, here: parts.Link) -> None:
 def _signature(path: Path) -> object:
     """From the files' metadata alone: polling by query would lock writers out."""
     signature: list[object] = []
-    for file in (path, Path(f"{path}.wal")):
+    for file in (path, wal_of(path)):
         try:
             status = file.stat()
             signature.append((status.st_mtime_ns, status.st_size))

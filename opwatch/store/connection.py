@@ -76,10 +76,17 @@ def _writable(path: Path) -> Iterator[Path]:
         yield path
         return
     with tempfile.TemporaryDirectory(prefix="opwatch-") as folder:
-        for file in (path, Path(f"{path}.wal")):
-            if file.exists():
-                shutil.copyfile(file, Path(folder) / file.name)
-        yield Path(folder) / path.name
+        copy = Path(folder) / path.name
+        copy_files(path, copy)
+        yield copy
+
+
+def copy_files(path: Path, copy: Path) -> None:
+    """The store itself goes last: on POSIX, closing any handle of a file gives up the lock on it."""
+    if wal_of(path).exists():
+        shutil.copyfile(wal_of(path), wal_of(copy))
+    if path.exists():
+        shutil.copyfile(path, copy)
 
 
 @contextlib.contextmanager
@@ -97,6 +104,11 @@ def writing(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
             connection.commit()
             _checkpoint(connection)
         _remove_old_drafts(path)
+
+
+def wal_of(path: Path) -> Path:
+    """It holds the last writes, and lies beside the file itself, not beside a link to it."""
+    return Path(f"{os.path.realpath(path)}.wal")
 
 
 def mark_changed(connection: duckdb.DuckDBPyConnection) -> None:
@@ -124,9 +136,9 @@ def _remove_old_drafts(path: Path) -> None:
 def _create(path: Path) -> None:
     """Built aside and linked into place, so that nobody sees half a store, nor overwrites one."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    if Path(f"{path}.wal").exists() and not path.exists():
+    if wal_of(path).exists() and not path.exists():
         raise OpwatchError(
-            f"{path}.wal holds the last writes of a store that is gone. Put it beside that store, or delete it."
+            f"{wal_of(path)} holds the last writes of a store that is gone. Put it beside that store, or delete it."
         )
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=f"{path.name}{DRAFT}") as folder:
         draft = Path(folder) / "new.duckdb"

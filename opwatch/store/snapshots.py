@@ -1,7 +1,6 @@
 """A private copy of the store, for reads that would otherwise keep its writers waiting for minutes."""
 
 import contextlib
-import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import duckdb
 
 from opwatch.store import schema, troubles
-from opwatch.store.connection import CONFIG, reading
+from opwatch.store.connection import CONFIG, copy_files, reading
 from opwatch.store.interrupts import stoppable
 
 MODEST = "SET threads = 2; SET memory_limit = '512MB'"  # beyond it, DuckDB works on disk
@@ -37,10 +36,7 @@ def _copy(path: Path, copy: Path) -> None:
     failure = None
     with reading(path):
         try:
-            # The store itself goes last: on POSIX, closing any handle of a file gives up the lock on it.
-            for suffix in (".wal", ""):
-                if Path(f"{path}{suffix}").exists():
-                    shutil.copyfile(f"{path}{suffix}", f"{copy}{suffix}")
+            copy_files(path, copy)
         except OSError as error:  # `reading` would blame the store
             failure = error
     if failure:

@@ -219,6 +219,17 @@ def test_a_write_that_only_the_wal_had_room_for_is_safe_even_read_only(run, stor
     assert wal.exists()
 
 
+def test_a_link_to_the_store_shares_its_wal_and_backs_it_up(run, store, tmp_path):
+    link, restored = tmp_path / "link.duckdb", opwatch.Store(tmp_path / "restored.duckdb")
+    link.symlink_to(store.path)
+    full = [partial(children.full_disk, BLOCK)]
+    assert run("import", write_log(tmp_path, "second"), db=link, limits=full).status == 0
+    assert list(tmp_path.rglob("*.wal")) == [Path(f"{store.path}.wal")]
+    assert run("export", "--full", "-o", "backup.zip", db=link).status == 0
+    opwatch.import_logs(restored, tmp_path / "backup.zip")
+    assert whole_runs(restored) == whole_runs(store) == ["first", "second"]
+
+
 def test_a_collection_is_kept_when_the_disk_has_no_room_to_store_it(collect, store, run):
     store.path.unlink()
     result = collect(partial(children.full_disk, len(RUN)))
