@@ -1,5 +1,7 @@
 """The `opwatch` command. Each command imports what it needs when it runs, so that help is instant."""
 
+import atexit
+import gc
 import sys
 import traceback
 
@@ -49,6 +51,7 @@ app.command("serve")(serve.serve)
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # the last collection would walk all of pandas, for a sixth of a command's time
     output.never_fail_to_encode()
     try:
         app(prog_name="opwatch")
