@@ -16,7 +16,7 @@ from opwatch import examples, wording
 from opwatch.analysis import changing, checking, comparison, networks, triaging
 from opwatch.analysis.policy import Policy
 from opwatch.analysis.timings import Timing, pool
-from opwatch.store import Store, queries, summaries
+from opwatch.store import Store, queries, summaries, troubles
 
 Result = TypeVar("Result")
 RESULTS_KEPT = 32
@@ -140,8 +140,9 @@ def _remembered(path: Path, revision: str) -> _Results:
 def current() -> View:
     """The user's store, or the examples while that has no run."""
     store = Store()
-    view = View(store, queries.revision(store.path))
-    if not view.runs.empty:
+    with troubles.explained(store.path):
+        exists = store.path.exists()  # reading a missing store builds an empty one, which would slow every click
+    if exists and not (view := View(store, queries.revision(store.path))).runs.empty:
         return view
     store, origins, _ = _examples()
     return View(store, queries.revision(store.path), origins)
