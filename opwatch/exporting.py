@@ -10,7 +10,7 @@ from typing import IO
 
 from opwatch import bundle
 from opwatch.store import Store, flat, portable, sandbox
-from opwatch.store.connection import is_duckdb_file
+from opwatch.store.connection import is_duckdb_file, wal_of
 from parsers.errors import OpwatchError
 
 Target = Path | IO[bytes]
@@ -73,8 +73,7 @@ def _scratch(parent: Path | None, where: str, advice: str) -> Iterator[Path]:
 
 
 def _refuse_to_replace(store: Store, file: Path, shown: Path) -> None:
-    own = os.path.realpath(store.path)
-    if str(file) in (own, f"{own}.wal") or (file.is_file() and is_duckdb_file(file)):
+    if file in (Path(os.path.realpath(store.path)), wal_of(store.path)) or (file.is_file() and is_duckdb_file(file)):
         raise OpwatchError(f"{shown} is a store, or part of one. Give -o another file.")
     if file.exists() and not file.is_file():
         raise OpwatchError(f"{shown} is not a plain file. Give -o a file's name, or leave it out.")

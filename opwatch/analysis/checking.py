@@ -53,11 +53,11 @@ def against_baseline(store: Store, reference: str | None, policy: Policy) -> Che
         earlier = history.before(known, run, policy)
         past = history.leading_to(store, earlier, run, timings)
         previous = past.runs[-2] if past else earlier.iloc[-1].to_dict() if len(earlier) else None
-        new = [timing for timing in timings if not past or timing.series not in past.columns]
         gone = (
             pool(queries.measurements(store.path, runs=[previous["run"]], missing_from=run["run"])) if previous else []
         )
         decided = decisions.read(store.path, run["machine"])
+    new = [timing for timing in timings if not past or timing.series not in past.columns]
     baseline = past.runs[:-1] if past else []
     machine, last_seen = controls.against(run, baseline), causes.latest(store, baseline)
     result = results.assemble(
